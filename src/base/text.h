@@ -1,0 +1,30 @@
+/* Building strings in an arena. */
+#ifndef WEFT_BASE_TEXT_H
+#define WEFT_BASE_TEXT_H
+
+#include "base/arena.h"
+
+#include <stdarg.h>
+
+/* Start one as {.arena = arena}. */
+struct text {
+    struct arena *arena;
+    char *bytes;
+    size_t size, capacity;
+};
+
+void text_append(struct text *text, const char *bytes, size_t size);
+void text_put(struct text *text, const char *string);
+
+/* printf's %f, %g and %a follow the locale: write floats with number_format(). */
+void text_format(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_format_list(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
+/* The text so far, with a NUL. */
+static inline const char *text_string(const struct text *text) {
+    return text->bytes ? text->bytes : "";
+}
+
+const char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif

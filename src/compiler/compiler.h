@@ -1,0 +1,30 @@
+/* The compiler's pipeline, as the runtime and the backends use it. What takes an arena runs under
+ * arena_run(), and its result lives in that arena. */
+#ifndef WEFT_COMPILER_COMPILER_H
+#define WEFT_COMPILER_COMPILER_H
+
+#include "compiler/ir/ir.h"
+
+void module_retain(weft_module *module);
+
+/* One entry point as IR, after the passes that every target shares. It points into the module.
+ * Before a backend takes it, its uniform variables may be marked `by_value`. */
+struct ir_kernel *compile_kernel(struct arena *arena, const weft_module *module,
+                                 const weft_kernel_options *options);
+
+/* CUDA C++ that needs no header and no compiler option but the architecture (sm_70 or later).
+ *
+ * The function is extern "C" and named CUDA_KERNEL_NAME. Launch it with one-dimensional blocks of
+ * ir_workgroup_threads(), and ir_space_size(IR_SPACE_WORKGROUP) bytes of dynamic shared memory if
+ * that is over CUDA_STATIC_SHARED_LIMIT. Its parameters are one for each binding, in order, then
+ * the hidden words. A binding is a device pointer or, if `by_value`, its bytes in a struct whose
+ * size and alignment are rounded up to 16. The hidden words are a struct of u32: the first
+ * workgroup of the launch (3), the workgroup counts of the whole grid (3), and the
+ * ir_runtime_length() of each binding. Bindings must be aligned to 16 bytes, and one that is
+ * written must not overlap another, unless each invocation reads its part before it writes it. */
+const char *compile_to_cuda(struct arena *arena, const struct ir_kernel *kernel);
+
+#define CUDA_KERNEL_NAME "weft_kernel"
+enum { CUDA_STATIC_SHARED_LIMIT = 48 << 10 };
+
+#endif

@@ -1,0 +1,27 @@
+/* cmocka, and assertions on weft's statuses. */
+#ifndef WEFT_TESTS_TEST_H
+#define WEFT_TESTS_TEST_H
+
+#include "weft/weft.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+#define assert_ok(call) check_status(call, WEFT_OK, "", __FILE__, __LINE__)
+
+/* The call fails with `status`, and its message contains `fragment`. */
+#define assert_fails(call, status, fragment)                                                       \
+    check_status(call, status, fragment, __FILE__, __LINE__)
+
+#define assert_contains(text, fragment) check_contains(text, fragment, __FILE__, __LINE__)
+
+void check_status(weft_status got, weft_status wanted, const char *fragment, const char *file,
+                  int line);
+void check_contains(const char *text, const char *fragment, const char *file, int line);
+
+/* A seeded generator: the same numbers on every machine. */
+uint64_t test_random(uint64_t *state);
+
+#endif
