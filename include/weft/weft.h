@@ -15,9 +15,11 @@
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
+#include "array.h"
 #include "buffer.h"
 #include "core.h"
 #include "device.h"
+#include "formula.h"
 #include "kernel.h"
 #include "module.h"
 

@@ -1,0 +1,84 @@
+/* Formulas over arrays, with NumPy's values and types. Each runs as one fused kernel.
+ *
+ *     weft_formula *formula;
+ *     weft_formula_create("gain * sin(x)", NULL, &formula);
+ *     weft_operand inputs[] = {{"x", weft_array_on_host(WEFT_F32, x, count)},
+ *                              {"gain", weft_array_number(2.5)}};
+ *     weft_operand output = {NULL, weft_array_on_host(WEFT_F32, y, count)};
+ *     weft_formula_evaluate(formula, inputs, 2, &output, 1, NULL);
+ *     weft_formula_release(formula); */
+#ifndef WEFT_FORMULA_H
+#define WEFT_FORMULA_H
+
+#include "array.h"
+
+typedef struct weft_formula weft_formula;
+
+typedef struct weft_formula_options {
+    size_t struct_size;
+    const char *name; /* the file name in diagnostics; default "<formula>" */
+    size_t length;    /* the text's bytes; default: up to its NUL */
+} weft_formula_options;
+
+typedef struct weft_formula_input {
+    const char *name;
+    bool has_default; /* a constant such as pi, which an operand of that name replaces */
+} weft_formula_input;
+
+typedef struct weft_formula_info {
+    size_t input_count;
+    const weft_formula_input *const *inputs; /* in the order of their first use */
+} weft_formula_info;
+
+/* An array under a name. Inputs that a formula does not use are ignored. A formula has one output,
+ * its value, whose name is NULL. */
+typedef struct weft_operand {
+    const char *name;
+    weft_array array;
+} weft_operand;
+
+typedef struct weft_evaluate_options {
+    size_t struct_size;
+    /* Default: the device that $WEFT_DEVICE names; if it is unset or "auto", the one that holds the
+     * operands' buffers; or else the CPU, and then no GPU driver is loaded. */
+    weft_device *device;
+} weft_evaluate_options;
+
+/* Parses a formula. The text is copied. */
+WEFT_API weft_status weft_formula_create(const char *text, const weft_formula_options *options,
+                                         weft_formula **out_formula);
+
+/* Safe while an evaluation is still running on a device. */
+WEFT_API void weft_formula_release(weft_formula *formula);
+
+/* Valid while the formula lives. */
+WEFT_API const weft_formula_info *weft_formula_get_info(const weft_formula *formula);
+
+/* Sets each output's array to the dtype and shape that these inputs give it, with the strides of
+ * consecutive elements and no memory yet. Reads no array's elements and opens no device. */
+WEFT_API weft_status weft_formula_describe(weft_formula *formula, const weft_operand *inputs,
+                                           size_t input_count, weft_operand *outputs,
+                                           size_t output_count,
+                                           const weft_evaluate_options *options);
+
+/* Fills the outputs, which have the dtype and shape that weft_formula_describe() gives. An output
+ * may overlap inputs: the result is as if they had been copied first.
+ *
+ * Host arrays are no longer in use when the call returns. If the outputs are on a device, the call
+ * may return before the work has finished; later reads and dispatches there see its result.
+ *
+ * The formula keeps a kernel for each recent device and set of operand types, and keeps those
+ * devices open. Other numbers, shapes or addresses do not compile again. */
+WEFT_API weft_status weft_formula_evaluate(weft_formula *formula, const weft_operand *inputs,
+                                           size_t input_count, const weft_operand *outputs,
+                                           size_t output_count,
+                                           const weft_evaluate_options *options);
+
+/* The WGSL that weft_formula_evaluate() runs for the same arguments, though host arrays need no
+ * memory here. The caller gives *out_wgsl to weft_free(). */
+WEFT_API weft_status weft_formula_translate(weft_formula *formula, const weft_operand *inputs,
+                                            size_t input_count, const weft_operand *outputs,
+                                            size_t output_count,
+                                            const weft_evaluate_options *options, char **out_wgsl);
+
+#endif
