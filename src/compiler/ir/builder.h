@@ -7,21 +7,29 @@
 #include "compiler/ir/ir.h"
 
 /* Past this, building fails with an error at the current span. */
-enum { IR_MAX_INSTRUCTIONS = 1 << 21 };
+enum { IR_MAX_INSTRUCTIONS = 1 << 20 };
+
+/* What the builder knows of an instruction. An arm is named by its opener or else; 0 is the top. */
+struct ir_knowledge {
+    ir_value arm;      /* the one that holds it */
+    ir_value fact_arm; /* if `has_fact`, a bool equals `fact` while this arm is open */
+    uint32_t greatest; /* no u32 result is above this */
+    bool has_fact, fact;
+    bool closed; /* of an arm */
+};
+
+struct ir_open_region {
+    ir_value opener, arm;
+    ir_value exit; /* the first one of the arm itself */
+};
 
 struct ir_builder {
     struct arena *arena;
     struct ir_kernel *kernel;
     struct span span; /* given to each new instruction */
     struct hash_index shared;
-    LIST(struct ir_open_region {
-        ir_value opener;
-        ir_value arm; /* the opener or its else */
-    })
-    open;
-    LIST(ir_value) arms; /* for each instruction, the arm that holds it; 0 at the top */
-    bool exited;         /* the current region has ended in an exit */
-    uint32_t dead_depth; /* regions opened since then */
+    LIST(struct ir_open_region) open;
+    LIST(struct ir_knowledge) known;
 };
 
 /* Starts an empty kernel. */
@@ -84,6 +92,12 @@ ir_value ir_loop(struct ir_builder *b);
 void ir_end(struct ir_builder *b);
 void ir_exit(struct ir_builder *b, ir_value target);
 void ir_exit_if(struct ir_builder *b, ir_value condition, ir_value target);
+
+/* Whether an instruction added now can use `value`. */
+bool ir_is_visible(const struct ir_builder *b, ir_value value);
+
+/* Whether the current arm has ended in an exit. */
+bool ir_has_exited(const struct ir_builder *b);
 
 /* A loop over u32 values from `first` up to `limit`, which it does not reach. */
 struct ir_counted_loop {

@@ -58,7 +58,8 @@ enum ir_input {
     IR_SUBGROUP_SIZE,
     IR_SUBGROUP_ID,
     IR_SUBGROUP_COUNT,
-    IR_GANG_LANE, /* on a CPU, the invocation's place among those that run in lockstep */
+    IR_GANG_LANE,   /* on a CPU, the invocation's place among those that run in lockstep */
+    IR_GANG_ACTIVE, /* and how many of those lanes hold an invocation */
     IR_INPUT_COUNT
 };
 
@@ -75,6 +76,8 @@ enum ir_atomic {
     IR_ATOMIC_XOR,
     IR_ATOMIC_COUNT
 };
+
+extern const char *const ir_atomic_names[IR_ATOMIC_COUNT];
 
 enum ir_fence { IR_FENCE_WORKGROUP = 1, IR_FENCE_STORAGE = 2 };
 
@@ -116,7 +119,7 @@ struct ir_kernel {
     LIST(struct ir_variable) variables;
     /* The type of each local. Its first use is a set, whose region holds all its other uses. */
     LIST(uint8_t) locals;
-    LIST(struct ir_inst) insts; /* the first is unused */
+    LIST(struct ir_inst) insts; /* those with the op IR_NONE, as the first, are unused */
 };
 
 #define IR_FOR(id, kernel) for (ir_value id = 1; (id) < (kernel)->insts.count; (id)++)
@@ -133,6 +136,19 @@ static inline uint32_t ir_workgroup_threads(const struct ir_kernel *kernel) {
     const uint32_t *size = kernel->entry.workgroup_size;
     return size[0] * size[1] * size[2];
 }
+
+/* The type of one scalar in memory. */
+const weft_type *ir_scalar_type(weft_dtype dtype);
+
+/* The bytes that a field pointer adds, or an element pointer for each step of its index. */
+uint64_t ir_pointer_step(const struct ir_kernel *kernel, const struct ir_inst *pointer);
+
+/* The else or end that closes the arm which an opener or an else begins, for each instruction. */
+ir_value *ir_arm_ends(struct arena *arena, const struct ir_kernel *kernel);
+
+/* Whether some instruction has one of the traits. */
+bool ir_has_trait(const struct ir_kernel *kernel, unsigned traits);
+bool ir_has_op(const struct ir_kernel *kernel, enum ir_op op);
 
 /* The index of the variable that a pointer leads into. */
 uint32_t ir_pointer_root(const struct ir_kernel *kernel, ir_value pointer);

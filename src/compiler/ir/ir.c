@@ -1,0 +1,79 @@
+#include "compiler/ir/ir.h"
+
+const struct ir_op_info ir_ops[IR_OP_COUNT] = {
+    [IR_NONE] = {"none"},
+#define IR_OP(NAME, name, operands, types, traits) [IR_##NAME] = {name, operands, types, traits},
+#include "compiler/ir/ops.def"
+#undef IR_OP
+};
+
+const weft_type *ir_scalar_type(weft_dtype dtype) {
+#define SCALAR(DTYPE, name, size) [DTYPE] = { WEFT_TYPE_SCALAR, DTYPE, name, size, size }
+    static const weft_type types[DTYPE_COUNT] = {
+        SCALAR(WEFT_BOOL, "bool", 4), SCALAR(WEFT_I32, "i32", 4), SCALAR(WEFT_U32, "u32", 4),
+        SCALAR(WEFT_I64, "i64", 8),   SCALAR(WEFT_U64, "u64", 8), SCALAR(WEFT_F16, "f16", 2),
+        SCALAR(WEFT_F32, "f32", 4),   SCALAR(WEFT_F64, "f64", 8),
+    };
+#undef SCALAR
+    return &types[dtype];
+}
+
+uint64_t ir_pointer_step(const struct ir_kernel *kernel, const struct ir_inst *pointer) {
+    const weft_type *outer = ir_at(kernel, pointer->args[0])->pointee;
+    return pointer->op == IR_FIELD ? outer->fields[pointer->immediate]->offset : outer->stride;
+}
+
+ir_value *ir_arm_ends(struct arena *arena, const struct ir_kernel *kernel) {
+    ir_value *ends = ARENA_ARRAY(arena, ir_value, kernel->insts.count);
+    ends[0] = kernel->insts.count;
+    IR_FOR (id, kernel) {
+        const struct ir_inst *inst = ir_at(kernel, id);
+        if (ir_is(inst, IR_OPENS)) {
+            ends[id] = (ir_value)inst->immediate;
+        } else if (inst->op == IR_ELSE) {
+            ends[id] = ends[inst->immediate];
+            ends[inst->immediate] = id;
+        }
+    }
+    return ends;
+}
+
+bool ir_has_trait(const struct ir_kernel *kernel, unsigned traits) {
+    IR_FOR (id, kernel)
+        if (ir_is(ir_at(kernel, id), traits))
+            return true;
+    return false;
+}
+
+bool ir_has_op(const struct ir_kernel *kernel, enum ir_op op) {
+    IR_FOR (id, kernel)
+        if (ir_at(kernel, id)->op == op)
+            return true;
+    return false;
+}
+
+uint32_t ir_pointer_root(const struct ir_kernel *kernel, ir_value pointer) {
+    const struct ir_inst *inst = ir_at(kernel, pointer);
+    while (inst->op == IR_FIELD || inst->op == IR_ELEMENT)
+        inst = ir_at(kernel, inst->args[0]);
+    return (uint32_t)inst->immediate;
+}
+
+uint64_t ir_space_size(const struct ir_kernel *kernel, enum ir_space space) {
+    uint64_t size = 0;
+    LIST_FOR (i, &kernel->variables)
+        if (kernel->variables.items[i].space == space)
+            size += round_up(kernel->variables.items[i].type->size, 16);
+    return size;
+}
+
+uint32_t ir_runtime_length(const weft_type *type, uint64_t bytes) {
+    if (type->kind == WEFT_TYPE_STRUCT) {
+        const weft_field *last = type->fields[type->count - 1];
+        bytes -= MIN(bytes, last->offset);
+        type = last->type;
+    }
+    if (type->kind != WEFT_TYPE_ARRAY || type->count)
+        return 0;
+    return (uint32_t)MIN(bytes / type->stride, UINT32_MAX);
+}
