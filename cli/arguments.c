@@ -1,0 +1,148 @@
+#include "arguments.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+static const struct {
+    const char *name;
+    const char *value; /* NULL for a switch */
+    const char *help;
+    const char *letter;
+    bool repeats;
+} options[OPTION_COUNT] = {
+    [OPTION_TARGET] = {"--target", "TARGET", "what to translate to: cuda, c or ir"},
+    [OPTION_ENTRY] = {"--entry", "NAME", "the entry point, if there are several"},
+    [OPTION_GROUPS] = {"--groups", "X[,Y,Z]", "how many workgroups to run"},
+    [OPTION_THREADS] = {"--threads", "X[,Y,Z]", "how many threads, rounded up to whole workgroups"},
+    [OPTION_SET] = {"--set", "OVERRIDE=VALUE", "an override's value, by its name or @id",
+                    .repeats = true},
+    [OPTION_SAVE] = {"--save", "VAR=FILE", "write a variable to a .npy or .bin file afterwards",
+                     .repeats = true},
+    [OPTION_OUTPUT] = {"--output", "FILE", "write here instead of to standard output", "-o"},
+    [OPTION_DEVICE] = {"--device", "DEVICE",
+                       "auto, BACKEND[:INDEX], cpu:interp or cpu:native; default $WEFT_DEVICE"},
+    [OPTION_UNCHECKED] = {"--unchecked", NULL, "leave out bounds checks"},
+    [OPTION_STRICT] = {"--strict", NULL, "accept only what a browser takes"},
+    [OPTION_PRINT_WGSL] = {"--print-wgsl", NULL, "print the kernel; with no -o, run nothing"},
+    [OPTION_JSON] = {"--json", NULL, "print JSON"},
+    [OPTION_HELP] = {"--help", NULL, "print this help", "-h"},
+};
+
+static bool takes(const struct command *command, int option) {
+    return option == OPTION_HELP || command->options >> option & 1;
+}
+
+/* OPTION_COUNT if the command has none of that name. */
+static enum option find_option(const struct command *command, const char *name) {
+    for (int option = 0; option < OPTION_COUNT; option++) {
+        const char *letter = options[option].letter;
+        if (takes(command, option) &&
+            (!strcmp(name, options[option].name) || (letter && !strcmp(name, letter))))
+            return (enum option)option;
+    }
+    return OPTION_COUNT;
+}
+
+static _Noreturn void fail_unknown_option(const struct command *command, const char *name) {
+    const char *ending = "";
+    for (int option = 0; option < OPTION_COUNT; option++)
+        if (takes(command, option))
+            ending = suggest(ending, name, options[option].name);
+    fail_usage("'weft %s' has no option '%s'%s", command->name, name, ending);
+}
+
+/* Tells a misspelt option, such as --devise, from a formula, such as -x or --x*y. */
+static bool is_long_option(const char *name) {
+    return !strncmp(name, "--", 2) && strlen(name) > 3 &&
+           !name[strspn(name, "-abcdefghijklmnopqrstuvwxyz")];
+}
+
+static void add_word(const struct command *command, struct arguments *arguments, const char *word) {
+    if (command->subject && !arguments->subject)
+        arguments->subject = word;
+    else if (command->takes_operands)
+        arguments->operands.items[arguments->operands.count++] = word;
+    else
+        fail_usage("unexpected argument '%s'", word);
+}
+
+/* Takes in words[0], which starts with a dash, and returns whether it took words[1] as well. */
+static bool add_option(const struct command *command, struct arguments *arguments, char **words) {
+    const char *equals = strchr(words[0], '=');
+    const char *name = format_text("%.*s", (int)strcspn(words[0], "="), words[0]);
+    enum option option = find_option(command, name);
+    if (option == OPTION_COUNT) {
+        if (!command->subject_may_be_negative || arguments->subject || is_long_option(name))
+            fail_unknown_option(command, name);
+        arguments->subject = words[0];
+        return false;
+    }
+    const char *value = equals ? equals + 1 : options[option].value ? words[1] : "";
+    if (equals && !options[option].value)
+        fail_usage("%s takes no value", name);
+    if (options[option].value && (!value || !*value))
+        fail_usage("%s needs a value: %s %s", name, name, options[option].value);
+    struct words *given = &arguments->options[option];
+    if (given->count && options[option].value && !options[option].repeats)
+        fail_usage("%s is given twice", name);
+    given->items[given->count++] = value;
+    return !equals && options[option].value;
+}
+
+struct arguments parse_arguments(const struct command *command, int count, char **words) {
+    struct arguments arguments = {.operands.items = allocate((uint64_t)count, sizeof(char *))};
+    for (int option = 0; option < OPTION_COUNT; option++)
+        arguments.options[option].items = allocate((uint64_t)count, sizeof(char *));
+    bool options_ended = false;
+    for (int at = 0; at < count && !arguments.options[OPTION_HELP].count; at++) {
+        if (options_ended || words[at][0] != '-' || !words[at][1])
+            add_word(command, &arguments, words[at]);
+        else if (!strcmp(words[at], "--"))
+            options_ended = true;
+        else
+            at += add_option(command, &arguments, words + at);
+    }
+    if (command->subject && !arguments.subject && !arguments.options[OPTION_HELP].count)
+        fail_usage("'weft %s' needs %s", command->name, command->subject);
+    return arguments;
+}
+
+void print_command_help(const struct command *command) {
+    printf("usage: weft %s %s\n\n%s.\n%s\noptions:\n", command->name, command->usage,
+           command->summary, command->details);
+    for (int option = 0; option < OPTION_COUNT; option++) {
+        if (!takes(command, option))
+            continue;
+        const char *letter = options[option].letter, *value = options[option].value;
+        const char *form = format_text("%s%s%s %s", letter ? letter : "", letter ? ", " : "",
+                                       options[option].name, value ? value : "");
+        printf("  %-21s %s\n", form, options[option].help);
+    }
+    printf("\nexample:\n  %s\n", command->example);
+}
+
+const char *option_value(const struct arguments *arguments, enum option option) {
+    return arguments->options[option].count ? arguments->options[option].items[0] : NULL;
+}
+
+struct assignment split_assignment(const char *word, const char *form) {
+    const char *equals = strchr(word, '=');
+    if (!equals || equals == word || !equals[1])
+        fail_usage("expected %s, found '%s'", form, word);
+    return (struct assignment){format_text("%.*s", (int)(equals - word), word), equals + 1};
+}
+
+bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && !strcasecmp(dot, extension);
+}
+
+bool read_count(const char **text, uint64_t *out_count) {
+    const char *start = *text;
+    for (*out_count = 0; **text >= '0' && **text <= '9'; ++*text)
+        if (__builtin_mul_overflow(*out_count, 10, out_count) ||
+            __builtin_add_overflow(*out_count, **text - '0', out_count))
+            return false;
+    return *text != start;
+}

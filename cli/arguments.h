@@ -1,0 +1,73 @@
+/* The commands, and the options that they share. */
+#ifndef WEFT_CLI_ARGUMENTS_H
+#define WEFT_CLI_ARGUMENTS_H
+
+#include "report.h"
+
+enum option {
+    OPTION_TARGET,
+    OPTION_ENTRY,
+    OPTION_GROUPS,
+    OPTION_THREADS,
+    OPTION_SET,
+    OPTION_SAVE,
+    OPTION_OUTPUT,
+    OPTION_DEVICE,
+    OPTION_UNCHECKED,
+    OPTION_STRICT,
+    OPTION_PRINT_WGSL,
+    OPTION_JSON,
+    OPTION_HELP,
+    OPTION_COUNT
+};
+
+#define TAKES(option) (1u << OPTION_##option)
+
+struct words {
+    const char **items;
+    size_t count;
+};
+
+struct arguments {
+    const char *subject;                /* the first word that is no option */
+    struct words operands;              /* the others */
+    struct words options[OPTION_COUNT]; /* each option's values; "" for a switch */
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *usage;   /* what follows the name */
+    const char *details; /* paragraphs for --help */
+    const char *example;
+    const char *subject; /* what the first word is, such as "a formula"; NULL if there is none */
+    bool subject_may_be_negative;
+    bool takes_operands;
+    unsigned options; /* of TAKES() */
+    void (*run)(const struct arguments *arguments);
+};
+
+extern const struct command check_command, compile_command, devices_command, eval_command,
+    run_command;
+
+/* Fails on wrong usage, unless help is asked for. */
+struct arguments parse_arguments(const struct command *command, int count, char **words);
+
+void print_command_help(const struct command *command);
+
+/* The value of an option that cannot be repeated, or NULL. */
+const char *option_value(const struct arguments *arguments, enum option option);
+
+struct assignment {
+    const char *name, *value;
+};
+
+/* Splits NAME=VALUE, or fails with `form` as what was expected. */
+struct assignment split_assignment(const char *word, const char *form);
+
+bool has_extension(const char *path, const char *extension);
+
+/* Reads decimal digits and moves past them. False if there are none, or too many. */
+bool read_count(const char **text, uint64_t *out_count);
+
+#endif
