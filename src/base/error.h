@@ -17,6 +17,13 @@ void error_set_diagnostic(const weft_diagnostic *diagnostic);
 #define FAIL(status, ...) (error_set(__VA_ARGS__), (status))
 #define FAIL_MEMORY() FAIL(WEFT_ERROR_MEMORY, "out of host memory")
 
+/* Returns from a public function that was given NULL for `argument`. */
+#define REQUIRE(argument)                                                                          \
+    do {                                                                                           \
+        if (!(argument))                                                                           \
+            return FAIL(WEFT_ERROR_ARGUMENT, "%s: `%s` is NULL", __func__, #argument);             \
+    } while (0)
+
 /* Copies a caller's options struct, which may be NULL, older or newer, into the library's own. */
 weft_status options_read(void *own, size_t own_size, const void *given);
 
