@@ -1,6 +1,7 @@
 #include "base/library.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 void *library_open(const char *path) {
     return dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -8,6 +9,22 @@ void *library_open(const char *path) {
 
 void *library_symbol(void *library, const char *name) {
     return dlsym(library, name);
+}
+
+const char *library_import(void *library, const struct library_import *imports, size_t count,
+                           void *table) {
+    for (size_t i = 0; i < count; i++) {
+        void *function = library_symbol(library, imports[i].name);
+        if (!function)
+            return imports[i].name;
+        memcpy((char *)table + imports[i].offset, &function, sizeof function);
+    }
+    return NULL;
+}
+
+bool library_locate(void *symbol, struct path *path) {
+    Dl_info info;
+    return dladdr(symbol, &info) && info.dli_fname && path_format(path, "%s", info.dli_fname);
 }
 
 void library_close(void *library) {

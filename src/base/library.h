@@ -2,7 +2,7 @@
 #ifndef WEFT_BASE_LIBRARY_H
 #define WEFT_BASE_LIBRARY_H
 
-#include "base/common.h"
+#include "base/path.h"
 
 /* Resolves every symbol at once and keeps them out of the global scope. A name with no slash is
  * searched for by the system's loader. Returns NULL on failure. */
@@ -10,6 +10,19 @@ void *library_open(const char *path);
 
 /* NULL if the library lacks the symbol. */
 void *library_symbol(void *library, const char *name);
+
+/* A function to look up, and where in a struct of function pointers it belongs. */
+struct library_import {
+    const char *name;
+    size_t offset;
+};
+
+/* Fills `table`, and returns the name of the first function that the library lacks, or NULL. */
+const char *library_import(void *library, const struct library_import *imports, size_t count,
+                           void *table);
+
+/* The file from which a symbol was loaded. */
+bool library_locate(void *symbol, struct path *path);
 
 /* Accepts NULL. */
 void library_close(void *library);

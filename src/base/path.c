@@ -58,11 +58,19 @@ bool path_find_program(const char *name, struct path *path) {
     return false;
 }
 
-bool path_search(const char *pattern, bool (*accept)(const char *path, void *context),
-                 void *context) {
+bool path_search(const char *folder, const char *pattern,
+                 bool (*accept)(const char *path, void *context), void *context) {
+    struct path whole = {""};
+    for (size_t at = 0; *folder && at + 2 < PATH_SIZE; folder++) {
+        if (strchr("*?[\\", *folder))
+            whole.text[at++] = '\\';
+        whole.text[at++] = *folder;
+    }
+    if (!path_format(&whole, "%s/%s", whole.text, pattern))
+        return false;
     glob_t matches = {0};
     bool accepted = false;
-    if (glob(pattern, 0, NULL, &matches) == 0)
+    if (glob(whole.text, 0, NULL, &matches) == 0)
         for (size_t i = matches.gl_pathc; i > 0 && !accepted; i--)
             accepted = accept(matches.gl_pathv[i - 1], context);
     globfree(&matches);

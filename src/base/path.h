@@ -22,10 +22,10 @@ bool path_resolve(struct path *path);
 /* Finds a program as a shell would: on $PATH, unless its name has a slash. */
 bool path_find_program(const char *name, struct path *path);
 
-/* Calls `accept` for each file that matches a shell pattern, the last in alphabetical order first,
- * until it returns true. Returns whether it did. */
-bool path_search(const char *pattern, bool (*accept)(const char *path, void *context),
-                 void *context);
+/* Calls `accept` for each file under `folder` that matches a shell pattern, the last in
+ * alphabetical order first, until it returns true. Returns whether it did. */
+bool path_search(const char *folder, const char *pattern,
+                 bool (*accept)(const char *path, void *context), void *context);
 
 /* A number that changes when the file is replaced or modified, or 0 if there is no such file. */
 uint64_t path_stamp(const char *path);

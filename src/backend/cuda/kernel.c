@@ -1,0 +1,131 @@
+/* Loading kernels onto a GPU and launching them, by the contract of compile_to_cuda(). */
+#include "backend/cuda/gpu.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "compiler/compiler.h"
+
+#include <string.h>
+
+enum { BY_VALUE_ALIGNMENT = 16 };
+
+struct hidden_words {
+    uint32_t base[3], grid[3];
+    uint32_t lengths[];
+};
+
+struct gpu_kernel {
+    gpu_module module;
+    gpu_function function;
+    unsigned threads, dynamic_shared;
+    size_t binding_count;
+
+    /* Room for each parameter's value, which the driver copies during the launch. */
+    struct arena arena;
+    void **parameters;
+    size_t *by_value_sizes; /* 0 for a binding that is a pointer */
+};
+
+struct build {
+    struct arena arena;
+    const struct gpu *gpu;
+    const struct ir_kernel *ir;
+    struct gpu_kernel *kernel;
+    struct nvrtc_image image;
+};
+
+static void make_image(void *context) {
+    struct build *build = context;
+    const char *source = compile_to_cuda(&build->arena, build->ir);
+    build->image = nvrtc_compile(&build->arena, &build->gpu->compiler, source);
+}
+
+static void plan_launch(void *context) {
+    const struct build *build = context;
+    struct gpu_kernel *kernel = build->kernel;
+    struct arena *arena = &kernel->arena;
+    uint64_t shared = ir_space_size(build->ir, IR_SPACE_WORKGROUP);
+    size_t count = kernel->binding_count = build->ir->entry.binding_count;
+    kernel->threads = ir_workgroup_threads(build->ir);
+    kernel->dynamic_shared = shared > CUDA_STATIC_SHARED_LIMIT ? (unsigned)shared : 0;
+    kernel->parameters = ARENA_ARRAY(arena, void *, count + 1);
+    kernel->by_value_sizes = ARENA_ARRAY(arena, size_t, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct ir_variable *variable = &build->ir->variables.items[i];
+        size_t size = kernel->by_value_sizes[i] = variable->by_value ? variable->type->size : 0;
+        kernel->parameters[i] =
+            arena_alloc(arena, 1, size ? round_up(size, BY_VALUE_ALIGNMENT) : sizeof(gpu_address));
+    }
+    kernel->parameters[count] =
+        arena_alloc(arena, 1, sizeof(struct hidden_words) + count * sizeof(uint32_t));
+}
+
+static weft_status load_image(const struct gpu_driver *driver, const void *image,
+                              struct gpu_kernel *kernel) {
+    gpu_module module;
+    TRY(GPU_CALL(driver, module_load, &module, image));
+    kernel->module = module;
+    TRY(GPU_CALL(driver, module_function, &kernel->function, module, CUDA_KERNEL_NAME));
+    if (!kernel->dynamic_shared)
+        return WEFT_OK;
+    return GPU_CALL(driver, function_set, kernel->function, GPU_FUNCTION_DYNAMIC_SHARED,
+                    (int)kernel->dynamic_shared);
+}
+
+static weft_status build_kernel(struct build *build) {
+    TRY(arena_run(&build->kernel->arena, plan_launch, build));
+    TRY(arena_run(&build->arena, make_image, build));
+    TRY(gpu_enter(build->gpu));
+    weft_status status = load_image(build->gpu->driver, build->image.bytes, build->kernel);
+    gpu_leave(build->gpu);
+    return status;
+}
+
+weft_status gpu_compile(struct backend_device *device, const struct ir_kernel *ir,
+                        struct backend_kernel **out_kernel, const char **note) {
+    const struct gpu *gpu = (struct gpu *)device;
+    TRY(gpu_check_process(gpu->driver, WEFT_ERROR_DEVICE));
+    struct build build = {.gpu = gpu, .ir = ir, .kernel = memory_zeroed(sizeof *build.kernel)};
+    if (!build.kernel)
+        return FAIL_MEMORY();
+    weft_status status = build_kernel(&build);
+    arena_free(&build.arena);
+    if (status != WEFT_OK) {
+        gpu_drop_kernel(device, (struct backend_kernel *)build.kernel);
+        return status;
+    }
+    *out_kernel = (struct backend_kernel *)build.kernel;
+    *note = gpu->compiler.native
+                ? NULL
+                : "NVRTC is older than this GPU, so the kernel was compiled for an earlier one";
+    return WEFT_OK;
+}
+
+void gpu_drop_kernel(struct backend_device *device, struct backend_kernel *native) {
+    const struct gpu *gpu = (struct gpu *)device;
+    struct gpu_kernel *kernel = (struct gpu_kernel *)native;
+    if (kernel->module && gpu_enter_idle(gpu)) {
+        gpu->driver->module_unload(kernel->module);
+        gpu_leave(gpu);
+    }
+    arena_free(&kernel->arena);
+    memory_free(kernel);
+}
+
+weft_status gpu_launch(const struct gpu *gpu, const struct command *command) {
+    const struct gpu_kernel *kernel = (struct gpu_kernel *)command->dispatch.kernel;
+    struct hidden_words *hidden = kernel->parameters[kernel->binding_count];
+    memcpy(hidden->base, command->dispatch.base, sizeof hidden->base);
+    memcpy(hidden->grid, command->dispatch.grid, sizeof hidden->grid);
+    for (size_t i = 0; i < kernel->binding_count; i++) {
+        const struct backend_range *range = &command->dispatch.bindings[i];
+        hidden->lengths[i] = command->dispatch.lengths[i];
+        if (kernel->by_value_sizes[i])
+            memcpy(kernel->parameters[i], range->host, kernel->by_value_sizes[i]);
+        else
+            *(gpu_address *)kernel->parameters[i] = gpu_address_of(range);
+    }
+    const uint32_t *groups = command->dispatch.groups;
+    return GPU_CALL(gpu->driver, launch, kernel->function, groups[0], groups[1], groups[2],
+                    kernel->threads, 1, 1, kernel->dynamic_shared, gpu->stream, kernel->parameters,
+                    NULL);
+}

@@ -1,0 +1,144 @@
+/* Finding NVRTC, which comes with the CUDA toolkit or a Python wheel and not with the driver. */
+#include "backend/cuda/nvrtc.h"
+#include "base/error.h"
+#include "base/library.h"
+#include "base/process.h"
+
+#include <stdio.h>
+
+enum { OLDEST_MAJOR = 12, MOST_ARCHITECTURES = 256 };
+
+static const struct library_import imports[] = {
+#define X(member, name, ...) {#name, offsetof(struct nvrtc, member)},
+    RTC_FUNCTIONS(X)
+#undef X
+};
+
+/* The folder of the wheels is nvidia/cuda_nvrtc for CUDA 12, and nvidia/cu13 for CUDA 13. */
+#define IN_WHEELS "lib*/python3*/*-packages/nvidia/cu*/lib"
+
+/* Folders that may hold the library: a pattern under an environment variable's folder, or under the
+ * root. */
+static const struct place {
+    const char *variable, *pattern;
+} places[] = {
+    {"CUDA_HOME", "lib*"},           {"CUDA_PATH", "lib*"},
+    {"CONDA_PREFIX", "lib"},         {"VIRTUAL_ENV", IN_WHEELS},
+    {"CONDA_PREFIX", IN_WHEELS},     {NULL, "usr/local/cuda/lib*"},
+    {NULL, "usr/local/cuda-*/lib*"}, {NULL, "opt/cuda/lib*"},
+    {"HOME", ".local/" IN_WHEELS},   {"HOME", ".pyenv/versions/*/" IN_WHEELS},
+    {NULL, "usr/local/" IN_WHEELS},  {NULL, "usr/" IN_WHEELS},
+};
+
+struct search {
+    struct nvrtc *nvrtc;
+    int driver_major, architecture;
+    char refusal[PATH_SIZE]; /* why the latest library that was found would not do */
+};
+
+static weft_status choose_target(struct nvrtc *nvrtc, int architecture) {
+    int count = 0, known[MOST_ARCHITECTURES];
+    nvrtc->target = 0;
+    if (nvrtc->architecture_count(&count) == RTC_SUCCESS && count <= MOST_ARCHITECTURES &&
+        nvrtc->architectures(known) == RTC_SUCCESS)
+        for (int i = 0; i < count; i++)
+            if (known[i] <= architecture)
+                nvrtc->target = MAX(nvrtc->target, known[i]);
+    nvrtc->native = nvrtc->target == architecture;
+    return nvrtc->target
+               ? WEFT_OK
+               : FAIL(WEFT_ERROR_UNAVAILABLE, "it cannot compile for sm_%d", architecture);
+}
+
+/* NVRTC opens its builtins by name when it first compiles, and the loader does not look for them in
+ * NVRTC's own folder. It does find a library of that name which is already loaded. */
+static weft_status load_builtins(void *library, int major, int minor) {
+    struct path name, beside;
+    path_format(&name, "libnvrtc-builtins.so.%d.%d", major, minor);
+    if (library_locate(library_symbol(library, imports[0].name), &beside)) {
+        path_to_parent(&beside);
+        if (path_format(&beside, "%s/%s", beside.text, name.text) && library_open(beside.text))
+            return WEFT_OK;
+    }
+    return library_open(name.text) ? WEFT_OK : FAIL(WEFT_ERROR_UNAVAILABLE, "%s", library_error());
+}
+
+static weft_status adopt(void *library, const struct search *search) {
+    struct nvrtc *nvrtc = search->nvrtc;
+    const char *lacking = library_import(library, imports, COUNT_OF(imports), nvrtc);
+    if (lacking)
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "it has no function %s", lacking);
+    int major = 0, minor = 0;
+    nvrtc->get_version(&major, &minor);
+    if (major < OLDEST_MAJOR || major > search->driver_major)
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "it is for CUDA %d, and the driver for CUDA %d", major,
+                    search->driver_major);
+    nvrtc->version = 1000 * major + 10 * minor;
+    TRY(choose_target(nvrtc, search->architecture));
+    return load_builtins(library, major, minor);
+}
+
+/* A library that will do stays loaded, since loading it again would cost far more than keeping. */
+static bool try_library(const char *path, void *context) {
+    struct search *search = context;
+    void *library = library_open(path);
+    if (!library)
+        return false;
+    if (adopt(library, search) == WEFT_OK)
+        return true;
+    snprintf(search->refusal, sizeof search->refusal, " (%s will not do: %s)", path,
+             weft_last_error());
+    library_close(library);
+    return false;
+}
+
+static bool try_under(struct search *search, const char *folder, const char *pattern,
+                      const char *name) {
+    struct path file;
+    return folder && path_format(&file, "%s/%s", pattern, name) &&
+           path_search(folder, file.text, try_library, search);
+}
+
+/* Covers an environment that is on $PATH without having been activated. */
+static bool try_beside_python(struct search *search, const char *name) {
+    struct path prefix;
+    if (!path_find_program("python3", &prefix))
+        return false;
+    path_to_parent(&prefix);
+    path_to_parent(&prefix);
+    return try_under(search, prefix.text, IN_WHEELS, name);
+}
+
+static bool try_release(struct search *search, int major) {
+    char name[32];
+    snprintf(name, sizeof name, "libnvrtc.so.%d", major);
+    if (try_library(name, search))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const char *folder = places[i].variable ? process_variable(places[i].variable) : "";
+        if (try_under(search, folder, places[i].pattern, name))
+            return true;
+    }
+    return try_beside_python(search, name);
+}
+
+weft_status nvrtc_load(struct nvrtc *nvrtc, int driver_version, int architecture) {
+    struct search search = {nvrtc, driver_version / 1000, architecture};
+    const char *chosen = process_variable("WEFT_NVRTC");
+    if (chosen) {
+        if (try_library(chosen, &search))
+            return WEFT_OK;
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "WEFT_NVRTC names no usable NVRTC library%s%s",
+                    *search.refusal ? "" : ": ",
+                    *search.refusal ? search.refusal : library_error());
+    }
+    for (int major = search.driver_major; major >= OLDEST_MAJOR; major--)
+        if (try_release(&search, major))
+            return WEFT_OK;
+    /* CUDA 12's compiler suits every driver, and is the last to know the oldest GPUs. */
+    return FAIL(
+        WEFT_ERROR_UNAVAILABLE,
+        "NVIDIA's compiler NVRTC was not found for CUDA %d or older%s; install the CUDA "
+        "toolkit, run `pip install nvidia-cuda-nvrtc-cu12`, or set WEFT_NVRTC to the library",
+        search.driver_major, search.refusal);
+}
