@@ -20,6 +20,10 @@ void check_status(weft_status got, weft_status wanted, const char *fragment, con
     check_contains(weft_last_error(), fragment, file, line);
 }
 
+void test_report_skip(const char *what, const char *reason) {
+    print_message("SKIPPED %s: %s\n", what, reason);
+}
+
 uint64_t test_random(uint64_t *state) {
     *state += 0x632be59bd9b4e019u;
     return hash_mix(hash_mix(*state, 0), 0);

@@ -21,6 +21,16 @@ void check_status(weft_status got, weft_status wanted, const char *fragment, con
                   int line);
 void check_contains(const char *text, const char *fragment, const char *file, int line);
 
+/* Leaves a test that cannot run on this machine, and says why. */
+#define skip_because(reason)                                                                       \
+    do {                                                                                           \
+        test_report_skip(__func__, reason);                                                        \
+        skip();                                                                                    \
+    } while (0)
+
+/* Prints a line that `make test` repeats in its summary. */
+void test_report_skip(const char *what, const char *reason);
+
 /* A seeded generator: the same numbers on every machine. */
 uint64_t test_random(uint64_t *state);
 
