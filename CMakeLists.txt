@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(weft VERSION 0.1.0 LANGUAGES C)
 
-option(WEFT_TESTS "Build the tests and examples (needs cmocka)" OFF)
+option(WEFT_TESTS "Build the tests (needs cmocka)" OFF)
 option(WEFT_WERROR "Treat warnings as errors" OFF)
 set(WEFT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -26,6 +26,23 @@ if(WEFT_SANITIZE)
 endif()
 
 add_subdirectory(src)
+
+# The tool and the examples see only the public headers.
+file(GLOB tool_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(weft_tool ${tool_sources})
+set_target_properties(weft_tool PROPERTIES OUTPUT_NAME weft)
+target_link_libraries(weft_tool PRIVATE weft_static)
+
+file(GLOB example_sources CONFIGURE_DEPENDS examples/*.c)
+foreach(source ${example_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(example_${name} ${source})
+  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name}
+                                                   RUNTIME_OUTPUT_DIRECTORY examples)
+  target_link_libraries(example_${name} PRIVATE weft_shared m)
+  list(APPEND examples example_${name})
+endforeach()
+
 if(WEFT_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -8,6 +8,35 @@ target_include_directories(weft_objects PRIVATE . ../include)
 set_source_files_properties(base/version.c PROPERTIES
                             COMPILE_DEFINITIONS WEFT_VERSION_TEXT="${PROJECT_VERSION}")
 
+# Never unloaded, because its worker threads outlive every handle.
+add_library(weft_shared SHARED $<TARGET_OBJECTS:weft_objects>)
+set_target_properties(weft_shared PROPERTIES VERSION ${PROJECT_VERSION}
+                                             SOVERSION ${PROJECT_VERSION_MAJOR})
+target_link_libraries(weft_shared PRIVATE ${system_libraries})
+if(NOT APPLE)
+  target_link_options(weft_shared PRIVATE LINKER:-z,nodelete)
+endif()
+
+# An archive shows its hidden symbols to the program that links it, where they could clash. So the
+# objects are linked into one first, and its hidden symbols made local, as Apple's linker does itself.
+if(NOT APPLE)
+  set(localise COMMAND ${CMAKE_OBJCOPY} --localize-hidden weft.o)
+endif()
+add_custom_command(OUTPUT weft.o
+                   COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o weft.o $<TARGET_OBJECTS:weft_objects>
+                   ${localise}
+                   DEPENDS weft_objects $<TARGET_OBJECTS:weft_objects>
+                   COMMAND_EXPAND_LISTS VERBATIM)
+add_library(weft_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/weft.o)
+target_link_libraries(weft_static INTERFACE ${system_libraries})
+
+foreach(library weft_shared weft_static)
+  target_include_directories(${library} INTERFACE ../include)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME weft LINKER_LANGUAGE C
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
+
 # For tests, which reach below the public API.
 add_library(weft_internal STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:weft_objects>)
 target_include_directories(weft_internal PUBLIC . ../include)

@@ -1,0 +1,52 @@
+# Short ways into the CMake build. Each target first installs what it needs and the machine lacks.
+#
+#   make          the libraries, the tool and the examples, in build/
+#   make demo     runs a formula and a WGSL kernel on this machine's best device
+#   make test     runs the tests; CTEST_FLAGS="-R formula" picks some
+#   make bench    measures weft beside its peers; BENCH_FLAGS=--help lists the choices
+#   make lint     checks formatting, static analysis, types and layering
+
+BUILD ?= build
+JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+VENV ?= $(abspath $(BUILD))/venv
+BENCH_VENV ?= $(abspath $(BUILD))/bench-venv
+
+MAKEFLAGS += --no-print-directory
+configure = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
+compile = cmake --build "$(BUILD)" --parallel $(JOBS)
+
+.PHONY: all demo test bench lint configure-tests clean
+.NOTPARALLEL:
+
+all:
+	@scripts/require compiler cmake
+	$(configure)
+	$(compile)
+
+demo: all
+	examples/demo.sh "$(BUILD)"
+
+configure-tests:
+	@scripts/require compiler cmake cmocka python
+	@scripts/venv "$(VENV)" -r tests/requirements.txt
+	$(configure) -DWEFT_TESTS=ON -DWEFT_PYTHON="$(VENV)/bin/python"
+
+test: configure-tests
+	$(compile)
+	cd "$(BUILD)" && ctest --output-on-failure --parallel $(JOBS) $(CTEST_FLAGS)
+	@grep -h '^SKIPPED' "$(BUILD)/Testing/Temporary/LastTest.log" | sort -u
+
+bench: all
+	@scripts/require python vulkan
+	@scripts/venv --see-installed "$(BENCH_VENV)" -r bench/requirements.txt
+	$(compile) --target weft_probes
+	"$(BENCH_VENV)/bin/python" -m bench --build "$(BUILD)" $(BENCH_FLAGS)
+
+lint: configure-tests
+	@scripts/require clang-format clang-tidy
+	@scripts/venv "$(VENV)" -r scripts/lint-requirements.txt
+	scripts/lint "$(BUILD)" "$(VENV)" $(JOBS)
+
+clean:
+	rm -rf "$(BUILD)"
