@@ -1,0 +1,44 @@
+/* Checking array descriptions, and moving host elements to and from a packed row. */
+#ifndef WEFT_IO_ARRAY_H
+#define WEFT_IO_ARRAY_H
+
+#include "base/common.h"
+#include "weft/array.h"
+
+/* Fails unless the dtype, flags and shape are valid and the strides span less than 2^63 bytes. The
+ * functions below take only arrays that have passed. */
+weft_status array_check_description(const weft_array *array);
+
+/* Fails unless the array has host memory, or lies inside its buffer. */
+weft_status array_check_memory(const weft_array *array);
+
+/* Both checks, for an array that must be in host memory. */
+weft_status array_check_host(const weft_array *array);
+
+/* The first element of a host array, or a number's value. */
+const void *array_host_data(const weft_array *array);
+
+/* The bytes that the elements span, relative to the first one. */
+struct byte_range {
+    int64_t start, end;
+};
+
+struct byte_range array_extent(const weft_array *array);
+
+bool array_same_shape(const weft_array *a, const weft_array *b);
+
+/* Whether the elements are consecutive in C order, and in this machine's byte order. */
+bool array_is_packed(const weft_array *array);
+
+/* As NumPy prints it: "()", "(3,)", "(2, 3)". */
+struct shape_text {
+    char string[WEFT_MAX_RANK * 22 + 4];
+};
+
+struct shape_text array_shape_text(const weft_array *array);
+
+/* Each moves `count` elements of a host array, from the one at `first` in C order. */
+void array_gather(const weft_array *array, uint64_t first, uint64_t count, void *packed);
+void array_scatter(const weft_array *array, uint64_t first, uint64_t count, const void *packed);
+
+#endif
