@@ -39,8 +39,8 @@ typedef struct weft_operand {
 
 typedef struct weft_evaluate_options {
     size_t struct_size;
-    /* Default: the device that $WEFT_DEVICE names; if it is unset or "auto", the one that holds the
-     * operands' buffers; or else the CPU, and then no GPU driver is loaded. */
+    /* Default: the device that holds the operands' buffers; for host arrays, the one that
+     * $WEFT_DEVICE names, or else the CPU, and then no GPU driver is loaded. */
     weft_device *device;
 } weft_evaluate_options;
 
