@@ -43,6 +43,7 @@ foreach(source ${example_sources})
   list(APPEND examples example_${name})
 endforeach()
 
+add_subdirectory(bench)
 if(WEFT_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,1 @@
+"""Measures weft beside its peers. Run it with `make bench`."""

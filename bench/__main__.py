@@ -1,0 +1,66 @@
+"""Measures weft beside the peers that are installed, and prints the tables in Markdown."""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from . import check, cpu, cuda, startup
+from .measure import Session, Skipped, Table
+from .native import Weft
+
+PARTS: dict[str, Callable[[Session], Table]] = {
+    "cuda": cuda.formulas,
+    "dispatch": cuda.dispatch,
+    "native": cpu.native,
+    "interp": cpu.interpreter,
+    "startup": startup.measure,
+    "check": check.measure,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
+    parser.add_argument("--rounds", type=int, default=15, help="timed turns of each contender")
+    parser.add_argument("--case", default="", help="only formulas whose label has this, as f32")
+    parser.add_argument("--strict", action="store_true", help="exit with 1 if a target is missed")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.parts if name not in PARTS]:
+        parser.error(f"no part is named {unknown[0]!r}: choose from {', '.join(PARTS)}")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    return arguments
+
+
+def run_parts(session: Session, names: list[str]) -> list[bool]:
+    """Prints each part's table, and returns whether each target was met."""
+    verdicts = []
+    for name in names:
+        try:
+            table = PARTS[name](session)
+        except Skipped as reason:
+            print(f"Skipped `{name}`: {reason}\n", flush=True)
+        else:
+            print(table.markdown(), flush=True)
+            verdicts += table.verdicts
+    return verdicts
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    with tempfile.TemporaryDirectory(prefix="weft-bench-") as folder:
+        os.environ["WEFT_CACHE_DIR"] = os.path.join(folder, "cache")
+        os.environ.pop("WEFT_DEVICE", None)
+        build = arguments.build.resolve()
+        session = Session(Weft(build), build, Path(folder), arguments.rounds, arguments.case)
+        verdicts = run_parts(session, arguments.parts or list(PARTS))
+    print(f"{sum(verdicts)} of {len(verdicts)} targets met.")
+    return int(arguments.strict and not all(verdicts))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,98 @@
+"""How everything is timed and reported."""
+
+import importlib
+import random
+import statistics
+import time
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from .native import Device, Weft, WeftUnavailable
+
+Key = TypeVar("Key", bound=Hashable)
+
+# Does a piece of work once, and returns the seconds that it took.
+Turn = Callable[[], float]
+
+
+class Skipped(Exception):
+    """A part or a peer cannot run on this machine."""
+
+
+class WrongResult(Exception):
+    """A contender's answer is wrong, so its time means nothing."""
+
+
+@dataclass(frozen=True)
+class Session:
+    weft: Weft
+    build: Path
+    folder: Path  # for files that are removed at the end
+    rounds: int
+    case: str
+
+    def open(self, device: str) -> Device:
+        try:
+            return self.weft.open(device)
+        except WeftUnavailable as error:
+            raise Skipped(error) from None
+
+
+def import_peer(name: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise Skipped(f"{name} cannot be imported ({error})") from None
+
+
+def timed(work: Callable[[], object], count: int = 1) -> Turn:
+    """Wall time, for each of the `count` items that `work` does."""
+
+    def turn() -> float:
+        start = time.perf_counter()
+        work()
+        return (time.perf_counter() - start) / count
+
+    return turn
+
+
+def medians(turns: Mapping[Key, Turn], rounds: int) -> dict[Key, float]:
+    """Warms each contender up, then interleaves them so that drift and noise fall on all alike."""
+    order = list(turns)
+    for key in order * 2:
+        turns[key]()
+    samples: dict[Key, list[float]] = {key: [] for key in order}
+    shuffler = random.Random(0)
+    for _ in range(rounds):
+        shuffler.shuffle(order)
+        for key in order:
+            samples[key].append(turns[key]())
+    return {key: statistics.median(times) for key, times in samples.items()}
+
+
+def figure(value: float) -> str:
+    """At least three significant digits, and no exponent."""
+    decimals = sum(value < bound for bound in (100, 10, 1))
+    return f"{value:,.{decimals}f}"
+
+
+@dataclass
+class Table:
+    title: str
+    setting: str  # the hardware, the peers' versions and the target
+    columns: list[str]
+    rows: list[list[str]] = field(default_factory=list)
+    verdicts: list[bool] = field(default_factory=list)
+
+    def add(self, cells: list[str], met: bool | None) -> None:
+        """`met` is None where the peer that the target names is absent."""
+        self.rows.append([*cells, "no peer" if met is None else "met" if met else "**missed**"])
+        if met is not None:
+            self.verdicts.append(met)
+
+    def markdown(self) -> str:
+        rule = ["---", *["---:"] * (len(self.columns) - 1), "---"]
+        lines = [f"| {' | '.join(row)} |" for row in [[*self.columns, "target"], rule, *self.rows]]
+        return "\n".join([f"### {self.title}", "", self.setting, "", *lines, ""])
