@@ -39,13 +39,20 @@ static bool reads_back(const char *text, double value, weft_dtype dtype) {
     return dtype == WEFT_F32 ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value;
 }
 
+/* Where the search for the fewest digits can start, since %g drops trailing zeros. */
+static int digits_always_kept(double value, weft_dtype dtype) {
+    double least_normal = dtype == WEFT_F64 ? 0x1p-1022 : dtype == WEFT_F32 ? 0x1p-126 : 0x1p-14;
+    if (fabs(value) < least_normal)
+        return 1;
+    return dtype == WEFT_F64 ? 15 : dtype == WEFT_F32 ? 6 : 3;
+}
+
 struct number_text number_format(double value, weft_dtype dtype) {
     struct number_text text = {"nan"};
     if (isnan(value))
         return text;
     locale_t previous = enter_c_locale();
-    /* %g drops trailing zeros, so the search can start at the digits that the type always keeps. */
-    for (int digits = dtype == WEFT_F64 ? 15 : dtype == WEFT_F32 ? 6 : 3; digits <= 17; digits++) {
+    for (int digits = digits_always_kept(value, dtype); digits <= 17; digits++) {
         snprintf(text.string, sizeof text.string, "%.*g", digits, value);
         if (reads_back(text.string, value, dtype))
             break;

@@ -27,10 +27,9 @@ static void parse(void *context) {
 
 weft_status weft_formula_create(const char *text, const weft_formula_options *options,
                                 weft_formula **out_formula) {
-    if (out_formula)
-        *out_formula = NULL;
-    if (!text || !out_formula)
-        return FAIL(WEFT_ERROR_ARGUMENT, "the formula's text or out_formula is NULL");
+    REQUIRE(out_formula);
+    *out_formula = NULL;
+    REQUIRE(text);
     weft_formula_options own;
     TRY(options_read(&own, sizeof own, options));
     weft_formula *formula = memory_zeroed(sizeof *formula);
@@ -163,8 +162,7 @@ weft_status weft_formula_translate(weft_formula *formula, const weft_operand *in
                                    size_t input_count, const weft_operand *outputs,
                                    size_t output_count, const weft_evaluate_options *options,
                                    char **out_wgsl) {
-    if (!out_wgsl)
-        return FAIL(WEFT_ERROR_ARGUMENT, "out_wgsl is NULL");
+    REQUIRE(out_wgsl);
     *out_wgsl = NULL;
     struct request request = {inputs, input_count, outputs, output_count, options, out_wgsl};
     return serve(formula, &request, translate);

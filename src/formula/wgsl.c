@@ -225,8 +225,7 @@ static void put_last_rows(struct writer *writer) {
     PUT(writer, ";\n        }\n    }\n");
 }
 
-/* A thread's vectors lie a workgroup apart, so that neighbouring threads load neighbouring bytes.
- */
+/* A thread's vectors lie a workgroup apart, so that adjacent threads load adjacent bytes. */
 static void put_vector_entry(struct writer *writer) {
     PUT(writer,
         "\n@compute @workgroup_size(%d)\n"

@@ -42,8 +42,9 @@ static weft_status check_shape(weft_dtype dtype, uint32_t rank, const uint64_t *
 }
 
 weft_status weft_array_set_shape(weft_array *array, uint32_t rank, const uint64_t *shape) {
-    if (!array || (rank && !shape))
-        return FAIL(WEFT_ERROR_ARGUMENT, "the array or its shape is NULL");
+    REQUIRE(array);
+    if (rank)
+        REQUIRE(shape);
     TRY(check_shape(array->dtype, rank, shape));
     array->rank = rank;
     uint64_t stride = weft_dtype_size(array->dtype);
@@ -129,8 +130,7 @@ weft_status array_check_memory(const weft_array *array) {
 }
 
 weft_status array_check_host(const weft_array *array) {
-    if (!array)
-        return FAIL(WEFT_ERROR_ARGUMENT, "the array is NULL");
+
     TRY(array_check_description(array));
     if (array->buffer)
         return FAIL(WEFT_ERROR_UNSUPPORTED, "the array is on a device: read it to the host first");

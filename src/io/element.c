@@ -98,8 +98,10 @@ static weft_status parse_bool(const char *text, union element *element) {
 }
 
 weft_status weft_element_parse(weft_dtype dtype, const char *text, void *out_element) {
-    if (!text || !out_element || !weft_dtype_size(dtype))
-        return FAIL(WEFT_ERROR_ARGUMENT, "an element needs a type, text and a place to go");
+    REQUIRE(text);
+    REQUIRE(out_element);
+    if (!weft_dtype_size(dtype))
+        return FAIL(WEFT_ERROR_ARGUMENT, "the dtype %d is no type", (int)dtype);
     union element element;
     TRY(dtype == WEFT_BOOL      ? parse_bool(text, &element)
         : dtype_is_float(dtype) ? parse_float(dtype, text, &element)

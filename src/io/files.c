@@ -21,10 +21,9 @@ static weft_status load(weft_npy *file, const char *path) {
 }
 
 weft_status weft_npy_open(const char *path, weft_npy **out_file) {
-    if (out_file)
-        *out_file = NULL;
-    if (!path || !out_file)
-        return FAIL(WEFT_ERROR_ARGUMENT, "the path or out_file is NULL");
+    REQUIRE(out_file);
+    *out_file = NULL;
+    REQUIRE(path);
     weft_npy *file = memory_zeroed(sizeof *file);
     if (!file)
         return FAIL_MEMORY();
@@ -95,8 +94,8 @@ static weft_status write_all(const weft_array_file *files, size_t count,
 }
 
 weft_status weft_array_save(const weft_array_file *files, size_t count) {
-    if (count && !files)
-        return FAIL(WEFT_ERROR_ARGUMENT, "the list of files is NULL");
+    if (count)
+        REQUIRE(files);
     for (size_t i = 0; i < count; i++)
         TRY(check_file(files, i));
     struct file_writer **writers = memory_zeroed(count * sizeof(struct file_writer *));

@@ -120,6 +120,8 @@ void array_scatter(const weft_array *array, uint64_t first, uint64_t count, cons
 }
 
 weft_status weft_array_copy(const weft_array *to, const weft_array *from) {
+    REQUIRE(to);
+    REQUIRE(from);
     TRY(array_check_host(to));
     TRY(array_check_host(from));
     if (to->flags & WEFT_ARRAY_NUMBER)
