@@ -23,6 +23,26 @@ foreach(program ${programs})
   weft_add_test(${name} ${name})
 endforeach()
 
+target_compile_definitions(backend_nvrtc PRIVATE PROJECT_FOLDER="${PROJECT_SOURCE_DIR}")
+
+find_path(CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
+          PATH_SUFFIXES include)
+if(EXISTS ${CUDA_HEADERS}/cuda.h)
+  target_include_directories(backend_cuda_declarations SYSTEM PRIVATE ${CUDA_HEADERS})
+  target_compile_definitions(backend_cuda_declarations PRIVATE HAVE_CUDA_HEADERS)
+endif()
+
+# The loader gives the backend the library that is already loaded under the driver's name. Its own
+# folder keeps it from every other test.
+add_library(fake_cuda SHARED backend/fake_cuda.c)
+set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                                           LIBRARY_OUTPUT_DIRECTORY fake_cuda)
+target_include_directories(fake_cuda PRIVATE ../src ../include)
+target_compile_options(fake_cuda PRIVATE -Wno-unused-parameter)
+target_link_libraries(backend_cuda PRIVATE fake_cuda)
+# An RPATH, unlike a RUNPATH, comes before an LD_LIBRARY_PATH that holds the real driver.
+target_link_options(backend_cuda PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags>)
+
 # Each cli/test_NAME.py is run by pytest as the test cli_NAME, with the tool's path in $WEFT.
 execute_process(COMMAND ${WEFT_PYTHON} -c "import numpy, pytest" RESULT_VARIABLE python_lacks
                 OUTPUT_QUIET ERROR_QUIET)
