@@ -50,6 +50,17 @@ uint64_t ir_bits_from_integer(weft_dtype type, int64_t value) {
     return (uint64_t)value & all_bits(type);
 }
 
+uint64_t ir_identity(enum ir_op op, weft_dtype type) {
+    if (dtype_is_float(type))
+        return ir_bits_from_float(type, op == IR_MIN   ? INFINITY
+                                        : op == IR_MAX ? -INFINITY
+                                                       : op == IR_MUL);
+    uint64_t least = dtype_is_signed(type) ? sign_bit(type) : 0;
+    if (op == IR_MIN || op == IR_MAX)
+        return op == IR_MAX ? least : least ^ all_bits(type);
+    return op == IR_AND ? all_bits(type) : op == IR_MUL;
+}
+
 void ir_conversion_range(weft_dtype from, weft_dtype to, double *least, double *greatest) {
     int precision = from == WEFT_F64 ? 53 : from == WEFT_F32 ? 24 : 11;
     int bits = (int)dtype_bits(to) - dtype_is_signed(to);

@@ -19,6 +19,9 @@ uint64_t ir_bits_from_integer(weft_dtype type, int64_t value);
  * argument. */
 uint64_t ir_fold(enum ir_op op, weft_dtype result, weft_dtype operand, const uint64_t *args);
 
+/* The value that leaves the other operand of add, mul, min, max, and, or and xor as it is. */
+uint64_t ir_identity(enum ir_op op, weft_dtype type);
+
 /* The least and greatest integer of type `to` that the float type `from` holds exactly. */
 void ir_conversion_range(weft_dtype from, weft_dtype to, double *least, double *greatest);
 

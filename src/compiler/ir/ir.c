@@ -38,6 +38,19 @@ ir_value *ir_arm_ends(struct arena *arena, const struct ir_kernel *kernel) {
     return ends;
 }
 
+ir_value *ir_regions(struct arena *arena, const struct ir_kernel *kernel) {
+    ir_value *regions = ARENA_ARRAY(arena, ir_value, kernel->insts.count), open = 0;
+    IR_FOR (id, kernel) {
+        const struct ir_inst *inst = ir_at(kernel, id);
+        regions[id] = inst->op == IR_CONSTANT ? 0 : open;
+        if (ir_is(inst, IR_OPENS))
+            open = id;
+        else if (inst->op == IR_END)
+            open = regions[open];
+    }
+    return regions;
+}
+
 bool ir_has_trait(const struct ir_kernel *kernel, unsigned traits) {
     IR_FOR (id, kernel)
         if (ir_is(ir_at(kernel, id), traits))
@@ -50,6 +63,14 @@ bool ir_has_op(const struct ir_kernel *kernel, enum ir_op op) {
         if (ir_at(kernel, id)->op == op)
             return true;
     return false;
+}
+
+const bool *ir_used_variables(struct arena *arena, const struct ir_kernel *kernel) {
+    bool *used = ARENA_ARRAY(arena, bool, kernel->variables.count);
+    IR_FOR (id, kernel)
+        if (ir_at(kernel, id)->op == IR_ADDRESS)
+            used[ir_at(kernel, id)->immediate] = true;
+    return used;
 }
 
 uint32_t ir_pointer_root(const struct ir_kernel *kernel, ir_value pointer) {

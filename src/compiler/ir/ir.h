@@ -146,9 +146,15 @@ uint64_t ir_pointer_step(const struct ir_kernel *kernel, const struct ir_inst *p
 /* The else or end that closes the arm which an opener or an else begins, for each instruction. */
 ir_value *ir_arm_ends(struct arena *arena, const struct ir_kernel *kernel);
 
+/* The opener of the innermost region round each instruction, or 0. */
+ir_value *ir_regions(struct arena *arena, const struct ir_kernel *kernel);
+
 /* Whether some instruction has one of the traits. */
 bool ir_has_trait(const struct ir_kernel *kernel, unsigned traits);
 bool ir_has_op(const struct ir_kernel *kernel, enum ir_op op);
+
+/* For each variable, whether the kernel takes its address. */
+const bool *ir_used_variables(struct arena *arena, const struct ir_kernel *kernel);
 
 /* The index of the variable that a pointer leads into. */
 uint32_t ir_pointer_root(const struct ir_kernel *kernel, ir_value pointer);

@@ -1,0 +1,89 @@
+#include "compiler/ir/fold.h"
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/passes.h"
+
+static bool is_narrow(weft_dtype type) {
+    return type == WEFT_F16 || type == WEFT_BOOL;
+}
+
+static ir_value from_bits(struct ir_builder *b, weft_dtype type, ir_value bits) {
+    return type == WEFT_BOOL ? ir_convert(b, WEFT_BOOL, bits) : ir_unary(b, IR_UNPACK_HALF, bits);
+}
+
+static ir_value to_bits(struct ir_builder *b, ir_value value) {
+    const struct ir_inst *inst = ir_at(b->kernel, value);
+    if (inst->type == WEFT_BOOL)
+        return ir_convert(b, WEFT_U32, value);
+    if (inst->op == IR_UNPACK_HALF && ir_at(b->kernel, inst->args[0])->op == IR_PACK_HALF)
+        return inst->args[0];
+    return ir_unary(b, IR_PACK_HALF, value);
+}
+
+/* Whether f16 operands always give a result that an f16 holds. */
+static bool is_exact(enum ir_op op) {
+    switch (op) {
+    case IR_NEG:
+    case IR_ABS:
+    case IR_MIN:
+    case IR_MAX:
+    case IR_FLOOR:
+    case IR_CEIL:
+    case IR_TRUNC:
+    case IR_RINT:
+    case IR_SELECT:
+    case IR_GET:
+    case IR_SET:
+    case IR_SHUFFLE:
+    case IR_FIRST:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Vectors and accesses of a narrow type hold bits. */
+static ir_value widen_transfer(struct ir_rewrite *r) {
+    struct ir_inst *inst = &r->inst;
+    weft_dtype type = inst->type;
+    inst->type = WEFT_U32;
+    if (inst->op == IR_VECTOR)
+        for (unsigned i = 0; i < inst->width; i++)
+            inst->args[i] = to_bits(&r->b, inst->args[i]);
+    if (inst->op == IR_STORE && !inst->width)
+        inst->args[IR_VALUE_ARG] = to_bits(&r->b, inst->args[IR_VALUE_ARG]);
+    ir_value bits = ir_rewrite_copy(r);
+    return inst->op == IR_STORE || inst->width ? bits : from_bits(&r->b, type, bits);
+}
+
+static ir_value widen(struct ir_rewrite *r) {
+    struct ir_builder *b = &r->b;
+    struct ir_inst *inst = &r->inst;
+    for (unsigned i = 0; i < IR_MAX_ARGS; i++) {
+        uint64_t bits;
+        if (ir_constant_bits(b, inst->args[i], &bits) && ir_type_of(b, inst->args[i]) == WEFT_F16)
+            inst->args[i] = ir_float(b, WEFT_F32, ir_bits_to_float(WEFT_F16, bits));
+    }
+    bool transfers = ir_is(inst, IR_ACCESS) || inst->op == IR_VECTOR || inst->op == IR_EXTRACT;
+    if (transfers && is_narrow(inst->type))
+        return widen_transfer(r);
+    if (inst->op == IR_BITCAST && inst->type == WEFT_F16)
+        return from_bits(b, WEFT_F16, inst->args[0]);
+    if (inst->op == IR_BITCAST && ir_at(r->old, ir_at(r->old, r->id)->args[0])->type == WEFT_F16)
+        return to_bits(b, inst->args[0]);
+    if (inst->type != WEFT_F16)
+        return ir_rewrite_copy(r);
+    inst->type = WEFT_F32;
+    ir_value result = ir_rewrite_copy(r);
+    return is_exact(inst->op) ? result : from_bits(b, WEFT_F16, to_bits(b, result));
+}
+
+struct ir_kernel *pass_widen_narrow(struct arena *arena, const struct ir_kernel *kernel) {
+    struct ir_rewrite r;
+    ir_rewrite_begin(&r, arena, kernel);
+    LIST_FOR (i, &kernel->locals)
+        if (kernel->locals.items[i] == WEFT_F16)
+            r.b.kernel->locals.items[i] = WEFT_F32;
+    while (ir_rewrite_next(&r))
+        r.map[r.id] = widen(&r);
+    return r.b.kernel;
+}
