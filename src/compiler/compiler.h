@@ -3,7 +3,7 @@
 #ifndef WEFT_COMPILER_COMPILER_H
 #define WEFT_COMPILER_COMPILER_H
 
-#include "compiler/ir/ir.h"
+#include "compiler/lanes/gang_kernel.h"
 
 void module_retain(weft_module *module);
 
@@ -26,5 +26,33 @@ const char *compile_to_cuda(struct arena *arena, const struct ir_kernel *kernel)
 
 #define CUDA_KERNEL_NAME "weft_kernel"
 enum { CUDA_STATIC_SHARED_LIMIT = 48 << 10 };
+
+/* The passes that both CPU tiers share. `fused` says that the processor has fused multiply-add. */
+const struct ir_kernel *compile_for_cpu(struct arena *arena, const struct ir_kernel *kernel,
+                                        bool fused);
+
+/* Whether, and along which axis, gangs can ignore the borders of workgroups. `lanes` is 0. */
+struct gang_layout compile_gang_layout(const struct ir_kernel *cpu_kernel);
+
+struct gang_kernel compile_to_gangs(struct arena *arena, const struct ir_kernel *cpu_kernel,
+                                    struct gang_layout layout);
+
+struct host_code {
+    /* GNU C that defines HOST_KERNEL_NAME, a launch_function, as part of host_source(). NULL if the
+     * kernel cannot be compiled this way, and then `refusal`, a literal, says why. */
+    const char *text;
+    const char *refusal;
+    uint64_t scratch_bytes;
+    bool wide;
+};
+
+/* For machine vectors of 16, 32 (AVX2 with FMA) or 64 (AVX-512) bytes. */
+struct host_code compile_to_host(struct arena *arena, const struct ir_kernel *cpu_kernel,
+                                 unsigned vector_bytes);
+
+/* The whole translation unit. */
+const char *host_source(struct arena *arena, const struct host_code *code);
+
+#define HOST_KERNEL_NAME "weft_kernel"
 
 #endif

@@ -1,0 +1,128 @@
+/* The order of the passes, for each target. */
+#include "compiler/compiler.h"
+
+#include "compiler/emit/emit.h"
+#include "compiler/module.h"
+
+/* Passes are checked in builds with assertions. The front end, which users can surprise, always
+ * is. */
+static struct ir_kernel *checked(struct arena *arena, struct ir_kernel *kernel, const char *stage) {
+#ifdef NDEBUG
+    (void)arena, (void)stage;
+#else
+    ir_verify(arena, kernel, stage);
+#endif
+    return kernel;
+}
+
+#define RUN(pass, ...) checked(arena, pass_##pass(arena, __VA_ARGS__), #pass)
+
+struct ir_kernel *compile_kernel(struct arena *arena, const weft_module *module,
+                                 const weft_kernel_options *options) {
+    struct ir_kernel *kernel = wgsl_lower(arena, module->wgsl, options);
+    ir_verify(arena, kernel, "lowering");
+    kernel = RUN(forward_locals, kernel);
+    if (!options->unchecked)
+        kernel = RUN(guard_bounds, kernel);
+    kernel = RUN(promote_variables, kernel);
+    kernel = RUN(forward_locals, kernel);
+    kernel = RUN(remove_dead, kernel);
+    if (ir_has_op(kernel, IR_DECLARE))
+        kernel = RUN(zero_private, kernel);
+    return kernel;
+}
+
+const char *compile_to_cuda(struct arena *arena, const struct ir_kernel *kernel) {
+    struct ir_kernel *lowered = RUN(zero_workgroup, kernel);
+    lowered = RUN(expand_inputs, lowered, NULL);
+    lowered = RUN(widen_narrow, lowered);
+    lowered = RUN(guard_arithmetic, lowered);
+    return emit_cuda(arena, RUN(remove_dead, lowered));
+}
+
+const struct ir_kernel *compile_for_cpu(struct arena *arena, const struct ir_kernel *kernel,
+                                        bool fused) {
+    struct ir_kernel *lowered = RUN(widen_narrow, kernel);
+    /* Done here and not by the C compiler, so that both tiers round alike. */
+    if (fused && !kernel->precise)
+        lowered = RUN(fuse_multiply_add, lowered);
+    return RUN(remove_dead, lowered);
+}
+
+static bool asks_for_workgroup(const struct ir_kernel *kernel) {
+    IR_FOR (id, kernel) {
+        const struct ir_inst *inst = ir_at(kernel, id);
+        bool global = inst->immediate < IR_LOCAL_ID ||
+                      (inst->immediate >= IR_GROUP_COUNT && inst->immediate < IR_LOCAL_INDEX);
+        if (inst->op == IR_INPUT && !global)
+            return true;
+    }
+    return false;
+}
+
+/* A loop that watches an atomic may be waiting for an earlier workgroup, which then must not be in
+ * its own gang. */
+static bool may_spin(const struct ir_kernel *kernel) {
+    ir_value loop_end = 0;
+    IR_FOR (id, kernel) {
+        const struct ir_inst *inst = ir_at(kernel, id);
+        if (inst->op == IR_LOOP)
+            loop_end = MAX(loop_end, (ir_value)inst->immediate);
+        for (unsigned i = 0; i < IR_MAX_ARGS; i++)
+            if (id < loop_end && ir_at(kernel, inst->args[i])->op == IR_ATOMIC)
+                return true;
+    }
+    return false;
+}
+
+struct gang_layout compile_gang_layout(const struct ir_kernel *cpu_kernel) {
+    /* From this size on, uniform group ids are worth more than longer gangs. */
+    enum { FILLS_A_GANG = 32 };
+    struct gang_layout layout = {0};
+    if (ir_space_size(cpu_kernel, IR_SPACE_WORKGROUP) || ir_has_op(cpu_kernel, IR_BARRIER) ||
+        ir_has_trait(cpu_kernel, IR_SUBGROUP) || may_spin(cpu_kernel) ||
+        (ir_workgroup_threads(cpu_kernel) >= FILLS_A_GANG && asks_for_workgroup(cpu_kernel)))
+        return layout;
+    layout.flat = true;
+    const uint32_t *size = cpu_kernel->entry.workgroup_size;
+    if (size[0] == 1 && size[1] * size[2] > 1)
+        layout.axis = size[1] >= size[2] ? 1 : 2;
+    return layout;
+}
+
+static bool is_wide(const struct ir_kernel *kernel) {
+    IR_FOR (id, kernel)
+        if (dtype_bits(ir_at(kernel, id)->type) == 64)
+            return true;
+    return false;
+}
+
+struct gang_kernel compile_to_gangs(struct arena *arena, const struct ir_kernel *cpu_kernel,
+                                    struct gang_layout layout) {
+    struct ir_kernel *kernel = RUN(expand_inputs, cpu_kernel, &layout);
+    kernel = RUN(flatten_memory, kernel, &layout);
+    kernel = RUN(remove_dead, kernel);
+    kernel = RUN(vectorize, kernel, &layout);
+    kernel = RUN(forward_locals, kernel);
+    /* Last, since lanes that are off divide too, whatever the branches have established. */
+    kernel = RUN(guard_arithmetic, kernel);
+    kernel = RUN(remove_dead, kernel);
+    return (struct gang_kernel){
+        .ir = kernel,
+        .layout = layout,
+        .divergence = find_divergence(arena, kernel, ACROSS_GANG),
+        .workgroup_bytes = (uint32_t)ir_space_size(cpu_kernel, IR_SPACE_WORKGROUP),
+        .scratch_bytes = (uint32_t)LIST_LAST(&kernel->variables).type->size,
+        .wide = is_wide(cpu_kernel),
+    };
+}
+
+struct host_code compile_to_host(struct arena *arena, const struct ir_kernel *cpu_kernel,
+                                 unsigned vector_bytes) {
+    if (ir_has_trait(cpu_kernel, IR_SUBGROUP))
+        return (struct host_code){.refusal = "its subgroups are wider than a machine vector"};
+    struct gang_layout layout = compile_gang_layout(cpu_kernel);
+    layout.lanes = vector_bytes / (is_wide(cpu_kernel) ? 8 : 4);
+    struct gang_kernel gang_kernel = compile_to_gangs(arena, cpu_kernel, layout);
+    return emit_host(arena, &gang_kernel, vector_bytes);
+}
