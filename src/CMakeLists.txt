@@ -2,6 +2,30 @@ find_package(Threads REQUIRED)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+
+# Defines `const char NAME[]` as the text of the files, one after the other.
+function(embed_text name)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  add_custom_command(OUTPUT ${name}.c DEPENDS ${script} ${ARGN} VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -DNAME=${name} "-DFILES=${ARGN}" -P ${script})
+  set(sources ${sources} ${CMAKE_CURRENT_BINARY_DIR}/${name}.c PARENT_SCOPE)
+endfunction()
+embed_text(cuda_prelude_text compiler/emit/cuda_prelude.cu)
+embed_text(host_prelude_text compiler/lanes/launch.h compiler/lanes/vectors.h
+           compiler/lanes/arithmetic.h compiler/lanes/access.h)
+
+# The interpreter's steps are built for each instruction set, and chosen at run time. The flags are
+# those of instruction_set.c.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  set(avx2 -mavx2 -mfma -mbmi -mlzcnt -mpopcnt)
+  set(avx512 ${avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw -mprefer-vector-width=512)
+  foreach(set avx2 avx512)
+    set_source_files_properties(backend/cpu/steps/${set}.c backend/cpu/steps/${set}_wide.c
+                                PROPERTIES COMPILE_OPTIONS "${${set}}")
+  endforeach()
+endif()
+
 add_library(weft_objects OBJECT ${sources})
 set_target_properties(weft_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(weft_objects PRIVATE . ../include)

@@ -32,6 +32,11 @@ struct backend_range {
     uint64_t offset, size;
 };
 
+/* Where a range starts, if the host can reach it. */
+static inline char *range_on_host(const struct backend_range *range) {
+    return (char *)(range->memory ? range->memory->host : range->host) + range->offset;
+}
+
 enum command_kind { COMMAND_DISPATCH, COMMAND_COPY, COMMAND_ZERO };
 
 struct command {

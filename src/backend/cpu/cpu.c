@@ -1,0 +1,154 @@
+/* The CPU's backend table. Every command has finished when submit returns. */
+#include "backend/cpu/grid.h"
+#include "backend/cpu/kernel.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/pool.h"
+#include "base/processor.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct cpu_device {
+    const struct instruction_set *set;
+    enum tier tier;
+    struct worker_memory worker_memory;
+};
+
+static const char *const tier_ids[] = {"cpu", "cpu:interp", "cpu:native"};
+
+static weft_device_info describe(const struct instruction_set *set, enum tier tier) {
+    return (weft_device_info){
+        .id = tier_ids[tier],
+        .backend = "cpu",
+        .name = processor_name(),
+        .capability = set->name,
+        .kind = WEFT_DEVICE_CPU,
+        .compute_units = pool_size(),
+        .memory = process_physical_memory(),
+        .subgroup_size = SUBGROUP_SIZE,
+        .max_workgroup_threads = 1024,
+        .max_workgroup_memory = 1 << 20,
+        /* Offsets are 32-bit, and a gang's may not wrap between two lanes that are in range. */
+        .max_binding_size = ((uint64_t)1 << 32) - (1 << 20),
+        .binding_alignment = 16,
+    };
+}
+
+static void report_missing(struct backend_survey *survey, const char *id) {
+    weft_missing_backend missing = {id, arena_format(survey->arena, "%s", weft_last_error())};
+    LIST_PUSH(survey->arena, &survey->missing, missing);
+}
+
+static void cpu_query(struct backend_survey *survey) {
+    const struct instruction_set *set;
+    struct path compiler;
+    if (instruction_set_choose(&set) != WEFT_OK) {
+        report_missing(survey, tier_ids[TIER_EITHER]);
+        return;
+    }
+    LIST_PUSH(survey->arena, &survey->devices, describe(set, TIER_EITHER));
+    if (native_find_compiler(&compiler) != WEFT_OK)
+        report_missing(survey, tier_ids[TIER_NATIVE]);
+}
+
+static weft_status choose_tier(const char *which, enum tier *tier) {
+    struct path compiler;
+    *tier = !strcmp(which, "interp")   ? TIER_INTERPRETED
+            : !strcmp(which, "native") ? TIER_NATIVE
+                                       : TIER_EITHER;
+    if (*tier == TIER_EITHER && *which && strcmp(which, "0") != 0)
+        return FAIL(WEFT_ERROR_UNAVAILABLE,
+                    "no such device 'cpu:%s': use cpu, cpu:interp or cpu:native", which);
+    if (*tier == TIER_NATIVE && native_find_compiler(&compiler) != WEFT_OK)
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "cpu:native is unavailable: %s", weft_last_error());
+    return WEFT_OK;
+}
+
+static weft_status cpu_open(const char *which, struct backend_device **out_device,
+                            weft_device_info *info, struct backend_limits *limits) {
+    struct cpu_device chosen = {0};
+    TRY(choose_tier(which, &chosen.tier));
+    TRY(instruction_set_choose(&chosen.set));
+    struct cpu_device *device = memory_alloc(sizeof *device);
+    if (!device)
+        return FAIL_MEMORY();
+    *device = chosen;
+    *out_device = (struct backend_device *)device;
+    *info = describe(device->set, device->tier);
+    /* With these counts, 64 bits number every invocation of one command. */
+    *limits = (struct backend_limits){{1 << 24, 1 << 14, 1 << 14}, UINT16_MAX, UINT32_MAX};
+    return WEFT_OK;
+}
+
+static void cpu_close(struct backend_device *handle) {
+    struct cpu_device *device = (struct cpu_device *)handle;
+    memory_free(device->worker_memory.bytes);
+    memory_free(device);
+}
+
+static weft_status cpu_alloc(struct backend_device *device, uint64_t size,
+                             struct backend_memory *memory) {
+    (void)device;
+    /* The system would promise more, and kill the process when it is used. */
+    void *host = size <= process_physical_memory() ? memory_aligned(size) : NULL;
+    if (!host)
+        return FAIL(WEFT_ERROR_MEMORY, "out of host memory for a buffer of %" PRIu64 " bytes",
+                    size);
+    *memory = (struct backend_memory){(uintptr_t)host, host, size};
+    return WEFT_OK;
+}
+
+static void cpu_free(struct backend_device *device, struct backend_memory *memory) {
+    (void)device;
+    memory_free(memory->host);
+}
+
+static weft_status cpu_compile(struct backend_device *handle, const struct ir_kernel *ir,
+                               struct backend_kernel **out_kernel, const char **note) {
+    const struct cpu_device *device = (struct cpu_device *)handle;
+    struct cpu_kernel *kernel;
+    TRY(cpu_kernel_create(ir, device->set, device->tier, &kernel));
+    *out_kernel = (struct backend_kernel *)kernel;
+    *note = kernel->note;
+    return WEFT_OK;
+}
+
+static void cpu_drop_kernel(struct backend_device *device, struct backend_kernel *kernel) {
+    (void)device;
+    cpu_kernel_release((struct cpu_kernel *)kernel);
+}
+
+static weft_status cpu_submit(struct backend_device *handle, const struct command *commands,
+                              size_t count) {
+    struct cpu_device *device = (struct cpu_device *)handle;
+    for (const struct command *command = commands; command < commands + count; command++) {
+        if (command->kind == COMMAND_DISPATCH)
+            TRY(run_grid(command, &device->worker_memory));
+        else if (command->kind == COMMAND_COPY)
+            memmove(range_on_host(&command->copy.to), range_on_host(&command->copy.from),
+                    command->copy.to.size);
+        else
+            memset(range_on_host(&command->zero), 0, command->zero.size);
+    }
+    return WEFT_OK;
+}
+
+static weft_status cpu_wait(struct backend_device *device) {
+    (void)device;
+    return WEFT_OK;
+}
+
+const struct backend cpu_backend = {
+    .name = "cpu",
+    .query = cpu_query,
+    .open = cpu_open,
+    .close = cpu_close,
+    .alloc = cpu_alloc,
+    .free = cpu_free,
+    .compile = cpu_compile,
+    .drop_kernel = cpu_drop_kernel,
+    .submit = cpu_submit,
+    .wait = cpu_wait,
+};

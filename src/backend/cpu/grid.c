@@ -1,0 +1,147 @@
+#include "backend/cpu/grid.h"
+
+#include "backend/cpu/kernel.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/pool.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A thread is woken for no less work than the first, and takes about the second at a time. */
+static const double least_share_seconds = 40e-6, piece_seconds = 200e-6;
+
+/* An output this large has left the cache before anyone reads it. */
+enum { STREAMED_BYTES = 16 << 20, STREAMED_INVOCATIONS = 1 << 20 };
+
+/* Units are invocations for a flat gang, and otherwise workgroups. They are numbered along the
+ * gang's axis first, and handed out in ascending order. */
+struct job {
+    struct cpu_kernel *kernel;
+    struct launch launch;
+    uint32_t origin[3];
+    uint64_t extent[3];
+    uint64_t total, piece;
+    char *scratch;
+    uint64_t scratch_stride;
+    uint64_t done_by_caller;
+    double caller_seconds;
+    _Alignas(CACHE_LINE) atomic_uint_fast64_t next;
+};
+
+static void run_piece(struct job *job, char *scratch, uint64_t unit, uint64_t end) {
+    struct cpu_kernel *kernel = job->kernel;
+    unsigned axis = kernel->program.layout.axis;
+    launch_function *compiled = atomic_load_explicit(&kernel->compiled, memory_order_acquire);
+    while (unit < end) {
+        uint64_t row = unit / job->extent[axis], along = unit % job->extent[axis];
+        unsigned count = (unsigned)MIN(end - unit, job->extent[axis] - along), first[3];
+        for (unsigned i = 0; i < 3; i++) {
+            first[i] = job->origin[i] + (unsigned)(i == axis ? along : row % job->extent[i]);
+            row /= i == axis ? 1 : job->extent[i];
+        }
+        if (compiled)
+            compiled(&job->launch, scratch, first, count);
+        else
+            run_program(&kernel->program, &job->launch, scratch, first, count);
+        unit += count;
+    }
+}
+
+static void work(void *context, unsigned worker) {
+    struct job *job = context;
+    char *scratch = job->scratch + worker * job->scratch_stride;
+    for (;;) {
+        uint64_t unit = atomic_fetch_add_explicit(&job->next, job->piece, memory_order_relaxed);
+        if (unit >= job->total)
+            return;
+        uint64_t end = MIN(unit + job->piece, job->total);
+        double started = worker ? 0 : clock_seconds();
+        run_piece(job, scratch, unit, end);
+        if (worker == 0) {
+            double seconds = clock_seconds() - started;
+            job->done_by_caller += end - unit;
+            job->caller_seconds += seconds;
+            if (job->kernel->promotion)
+                cpu_kernel_promote(job->kernel, seconds);
+        }
+    }
+}
+
+/* Work in place has just read the lines that it writes. */
+static bool overlaps_another(const struct backend_range *ranges, uint32_t count, uint32_t index) {
+    uintptr_t start = (uintptr_t)range_on_host(&ranges[index]);
+    for (uint32_t i = 0; i < count; i++) {
+        uintptr_t other = (uintptr_t)range_on_host(&ranges[i]);
+        if (i != index && start < other + ranges[i].size && other < start + ranges[index].size)
+            return true;
+    }
+    return false;
+}
+
+static void bind_buffers(struct job *job, const struct command *command, double invocations) {
+    struct cpu_kernel *kernel = job->kernel;
+    const struct backend_range *ranges = command->dispatch.bindings;
+    for (uint32_t i = 0; i < kernel->binding_count; i++) {
+        kernel->memory[i] = range_on_host(&ranges[i]);
+        kernel->streamed[i] = (char)(kernel->only_written[i] && ranges[i].size >= STREAMED_BYTES &&
+                                     invocations >= STREAMED_INVOCATIONS &&
+                                     !overlaps_another(ranges, kernel->binding_count, i));
+    }
+    job->launch = (struct launch){kernel->memory, command->dispatch.lengths, kernel->streamed,
+                                  .math = kernel->math};
+    memcpy(job->launch.group_count, command->dispatch.grid, sizeof job->launch.group_count);
+}
+
+/* Returns the threads that the job is worth. */
+static unsigned divide_work(struct job *job, double unit_seconds) {
+    enum { PIECES_FOR_EACH = 8, LARGEST_PIECE = 1 << 30 };
+    const struct gang_layout *layout = &job->kernel->program.layout;
+    double shares = (double)job->total * unit_seconds / least_share_seconds;
+    unsigned threads = shares < 2 ? 1 : (unsigned)MIN(shares, pool_size());
+    uint64_t piece = (uint64_t)MIN(piece_seconds / unit_seconds, LARGEST_PIECE);
+    if (threads > 1)
+        piece = MIN(piece, job->total / threads / PIECES_FOR_EACH);
+    uint64_t multiple = !layout->flat                                        ? 1
+                        : job->total / threads < 2 * (uint64_t)layout->lanes ? LANE_MULTIPLE
+                                                                             : layout->lanes;
+    job->piece = round_up(MAX(piece, 1), multiple);
+    return (unsigned)MIN(threads, divide_up(job->total, job->piece));
+}
+
+static weft_status reserve(struct worker_memory *memory, uint64_t size) {
+    if (size <= memory->size)
+        return WEFT_OK;
+    memory_free(memory->bytes);
+    memory->bytes = memory_aligned(size);
+    memory->size = memory->bytes ? size : 0;
+    return memory->bytes ? WEFT_OK
+                         : FAIL(WEFT_ERROR_MEMORY,
+                                "out of host memory for the kernel's own %" PRIu64 " bytes", size);
+}
+
+weft_status run_grid(const struct command *command, struct worker_memory *memory) {
+    struct cpu_kernel *kernel = (struct cpu_kernel *)command->dispatch.kernel;
+    struct job job = {kernel, .total = 1};
+    bool flat = kernel->program.layout.flat;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        uint32_t scale = flat ? kernel->workgroup_size[axis] : 1;
+        job.origin[axis] = command->dispatch.base[axis] * scale;
+        job.extent[axis] = (uint64_t)command->dispatch.groups[axis] * scale;
+        job.total *= job.extent[axis];
+    }
+    double unit_invocations = flat ? 1 : kernel->program.threads;
+    bind_buffers(&job, command, (double)job.total * unit_invocations);
+    unsigned threads = divide_work(&job, kernel->seconds_per_invocation * unit_invocations);
+
+    /* Prefetchers reach across lines, so workers keep a page apart. */
+    job.scratch_stride = round_up(kernel->scratch_bytes, 4096) + 4096;
+    TRY(reserve(memory, job.scratch_stride * threads));
+    job.scratch = memory->bytes;
+    pool_run(threads, work, &job);
+    if (job.caller_seconds > 0)
+        kernel->seconds_per_invocation =
+            job.caller_seconds / ((double)job.done_by_caller * unit_invocations);
+    return WEFT_OK;
+}

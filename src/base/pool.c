@@ -1,0 +1,122 @@
+#include "base/pool.h"
+
+#include "base/clock.h"
+#include "base/process.h"
+#include "base/thread.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* About what falling asleep and being woken costs. */
+static const double spin_seconds = 50e-6;
+
+struct pool {
+    pthread_mutex_t lock;
+    pthread_cond_t job_posted, job_finished;
+    void (*work)(void *context, unsigned worker);
+    void *context;
+    unsigned started, joined;
+    bool busy;
+    /* Changed under the lock, and also read while spinning. */
+    atomic_uint vacancies, working;
+};
+
+#define POOL_INIT                                                                                  \
+    { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER }
+
+static struct pool pool = POOL_INIT;
+static unsigned size;
+
+static void forget_threads(void) {
+    pool = (struct pool)POOL_INIT;
+}
+
+static void set_up(void) {
+    const char *chosen = process_variable("WEFT_THREADS");
+    unsigned long threads = chosen ? strtoul(chosen, NULL, 10) : 0;
+    size = (unsigned)MIN(threads ? threads : thread_core_count(), POOL_MAX_THREADS);
+    if (pthread_atfork(NULL, NULL, forget_threads) != 0)
+        size = 1;
+}
+
+unsigned pool_size(void) {
+    static struct once once = ONCE_INIT;
+    once_run(&once, set_up);
+    return size;
+}
+
+/* Returns with the lock held. */
+static void wait_until(atomic_uint *counter, bool nonzero, pthread_cond_t *signal) {
+    double give_up = clock_seconds() + spin_seconds;
+    while ((atomic_load_explicit(counter, memory_order_relaxed) != 0) != nonzero &&
+           clock_seconds() < give_up) {
+#ifdef __x86_64__
+        __builtin_ia32_pause();
+#endif
+    }
+    pthread_mutex_lock(&pool.lock);
+    while ((*counter != 0) != nonzero)
+        pthread_cond_wait(signal, &pool.lock);
+}
+
+static void *serve(void *unused) {
+    for (;;) {
+        wait_until(&pool.vacancies, true, &pool.job_posted);
+        pool.vacancies--;
+        pool.working++;
+        unsigned worker = ++pool.joined;
+        pthread_mutex_unlock(&pool.lock);
+
+        pool.work(pool.context, worker);
+
+        pthread_mutex_lock(&pool.lock);
+        if (--pool.working == 0)
+            pthread_cond_signal(&pool.job_finished);
+        pthread_mutex_unlock(&pool.lock);
+    }
+    return unused;
+}
+
+/* The host program's signals are not for our threads. */
+static void start_threads(unsigned wanted) {
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    for (pthread_t thread; pool.started < wanted && !pthread_create(&thread, NULL, serve, NULL);) {
+        pthread_detach(thread);
+        pool.started++;
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+static bool post(unsigned helpers, void (*work)(void *context, unsigned worker), void *context) {
+    pthread_mutex_lock(&pool.lock);
+    bool vacant = !pool.busy;
+    if (vacant) {
+        if (pool.started < helpers)
+            start_threads(helpers);
+        pool.busy = true;
+        pool.work = work;
+        pool.context = context;
+        pool.joined = 0;
+        pool.vacancies = helpers;
+    }
+    pthread_mutex_unlock(&pool.lock);
+    if (vacant)
+        pthread_cond_broadcast(&pool.job_posted);
+    return vacant;
+}
+
+void pool_run(unsigned threads, void (*work)(void *context, unsigned worker), void *context) {
+    bool posted = threads > 1 && post(MIN(threads, pool_size()) - 1, work, context);
+    work(context, 0);
+    if (!posted)
+        return;
+    pthread_mutex_lock(&pool.lock);
+    pool.vacancies = 0;
+    pthread_mutex_unlock(&pool.lock);
+    wait_until(&pool.working, false, &pool.job_finished);
+    pool.busy = false;
+    pthread_mutex_unlock(&pool.lock);
+}
