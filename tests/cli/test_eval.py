@@ -1,0 +1,179 @@
+"""`weft eval` against NumPy."""
+
+import os
+import random
+import resource
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+RAMP = np.arange(24.0).reshape(2, 3, 4)
+
+
+def assert_identical(got, expected):
+    np.testing.assert_array_equal(got, expected, strict=True)
+    numbers = ~np.isnan(expected)
+    np.testing.assert_array_equal(np.signbit(got)[numbers], np.signbit(expected)[numbers])
+
+
+def test_values_print_in_their_shortest_form(weft):
+    np.save("x.npy", np.array([0.1, -0.0, np.inf, np.nan, 1e-45, 16777216], np.float32))
+    assert weft("eval", "x", "x=x.npy").stdout == "0.1\n-0\ninf\nnan\n1e-45\n16777216\n"
+    np.save("m.npy", RAMP[0, :2, :3])
+    assert weft("eval", "m/2", "m=m.npy").stdout == "0 0.5 1\n2 2.5 3\n"
+    assert weft("eval", "a + 0.2", "a=0.1").stdout == "0.30000000000000004\n"
+
+
+@pytest.mark.parametrize(
+    ("formula", "value"), [("-x^2", "-25"), ("--x", "5"), ("-o*x", "-10"), ("-1", "-1")]
+)
+def test_a_formula_may_start_with_a_minus(weft, formula, value):
+    assert weft("eval", formula, "x=5", "o=2").stdout == value + "\n"
+    assert weft("eval", "--device", "cpu", "--", formula, "x=5", "o=2").stdout == value + "\n"
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+@pytest.mark.parametrize("dtype", ["<f4", ">f4", "<f8", ">f8"])
+@pytest.mark.parametrize("order", "CF")
+def test_every_kind_of_file_is_read(weft, version, dtype, order):
+    x = RAMP.astype(dtype, order=order)
+    with open("x.npy", "wb") as file:
+        np.lib.format.write_array(file, x, version)
+    np.save("y.npy", RAMP.astype(np.float32))
+    weft("eval", "x*x + y", "x=x.npy", "y=y.npy", "-o", "out.npy")
+    assert_identical(np.load("out.npy"), x * x + RAMP.astype(np.float32))
+
+
+@pytest.mark.parametrize("shape", [(), (0,), (0, 3), (1,), (1,) * 32])
+def test_small_shapes_are_kept(weft, shape):
+    x = np.ones(shape, np.float32)
+    np.testing.assert_array_equal(weft.evaluate("x + 1", x=x, unused=RAMP), x + 1, strict=True)
+
+
+def test_a_file_may_be_a_pipe(weft):
+    np.save("x.npy", np.array([1.5]))
+    source, sink = os.pipe()
+    os.write(sink, Path("x.npy").read_bytes())
+    os.close(sink)
+    assert weft("eval", "2*x", "x=/dev/stdin", stdin=source).stdout == "3\n"
+    os.close(source)
+
+
+def test_the_output_may_be_an_input(weft):
+    x = np.arange(500_000.0)
+    np.save("x.npy", x)
+    weft("eval", "x*3 - x", "x=x.npy", "--output=x.npy")
+    assert_identical(np.load("x.npy"), 2 * x)
+
+
+def test_a_failed_write_keeps_the_old_file(weft):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    np.save("x.npy", np.ones(10_000))
+    words = ["eval", "x + 1", "x=x.npy", "--device", "cpu:interp", "-o", "x.npy"]
+    assert "x.npy" in weft.fails(*words, preexec_fn=limit_files)
+    assert_identical(np.load("x.npy"), np.ones(10_000))
+
+
+def test_the_printed_kernel_is_valid_wgsl(weft):
+    np.save("x.npy", RAMP)
+    words = ["eval", "sign(λ) % gain", "λ=x.npy", "gain=2", "--print-wgsl"]
+    wgsl = weft(*words).stdout
+    assert "// λ" in wgsl
+    weft("check", "-", input=wgsl)
+    assert weft(*words, "-o", "out.npy").stdout == wgsl
+    assert_identical(np.load("out.npy"), np.sign(RAMP) % 2)
+
+
+def test_a_fault_in_the_formula_has_a_caret(weft):
+    assert weft.fails("eval", "1 + sine(x)", "x=1", "-o", "out.npy") == (
+        "<formula>:1:5: error: unknown function 'sine'; did you mean 'sin'?\n"
+        "1 + sine(x)\n"
+        "    ^~~~\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "<formula>:1:3: error: no input is named 'y'"),
+        ("y=two.npy", "'x' has (3,) and 'y' has (2,)"),
+        ("y=integers.npy", "input 'y': the array holds i64"),
+        ("y=objects.npy", "Python objects"),
+        ("y=cut.npy", "cut.npy: the file is truncated"),
+        ("y=archive.npz", "zip archive"),
+        ("y=absent.npy", "absent.npy"),
+        ("y=/", "directory"),
+        ("y=1,5", "'1,5' is not a number"),
+        ("y=1 y=2", "given twice"),
+        ("y=1 --device abacus", "abacus"),
+        ("y=1 --device cuda:99", "cuda"),
+    ],
+)
+def test_bad_input_names_the_cause(weft, words, message):
+    np.save("x.npy", np.ones(3))
+    np.save("two.npy", np.ones(2))
+    np.save("integers.npy", np.ones(3, np.int64))
+    np.save("objects.npy", np.array([None] * 3))
+    np.savez("archive.npz", y=np.ones(3))
+    Path("cut.npy").write_bytes(Path("x.npy").read_bytes()[:-1])
+    assert message in weft.fails("eval", "x+y", "x=x.npy", *words.split(), "-o", "out.npy")
+
+
+SPECIALS = [0.0, -0.0, 1, -1, 0.5, -2.5, 3, 1e30, -1e-40, np.inf, -np.inf, np.nan]
+EXACT_FUNCTIONS = ["abs", "sqrt", "floor", "ceil", "round", "sign"]
+
+
+def random_term(rng, depth):
+    """Text that Python reads the same way, of operations that both sides round correctly."""
+    if depth == 0:
+        return rng.choice("aabbs")
+    term, other = random_term(rng, depth - 1), random_term(rng, rng.randrange(depth))
+    number = rng.choice(["n", "2", "0.1", "pi", "1e-3", "(n / 3 - 1)", "-7"])
+    operator = rng.choice("+-*/%")
+    return rng.choice(
+        [
+            f"{term} {operator} {other}",
+            f"({other}) {operator} ({term})",
+            f"({term}) {operator} {number}",
+            f"({number} {operator} ({term}))",
+            f"-{term}",
+            f"{rng.choice(EXACT_FUNCTIONS)}({term})",
+            f"(a + {term})**{rng.choice(['2', '0.5', '-1'])}",
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_random_formulas_equal_numpy_bit_for_bit(weft, seed):
+    rng = random.Random(seed)
+    noise = np.random.default_rng(seed).normal(0, 10, (2, 200))
+    a, b = np.hstack([np.reshape(np.meshgrid(SPECIALS, SPECIALS), (2, -1)), noise])
+    dtypes = rng.choices([np.float32, np.float64], [3, 1], k=3)
+    inputs = {
+        "a": a.astype(dtypes[0]),
+        "b": b.astype(dtypes[1]),
+        "s": np.array(rng.uniform(-3, 3), dtypes[2]),
+        "n": rng.uniform(-5, 5),
+    }
+    formula = random_term(rng, 6)
+    names = {name: getattr(np, name) for name in [*EXACT_FUNCTIONS, "pi"]}
+    with np.errstate(all="ignore"):
+        expected = np.asarray(eval(formula, names, inputs))
+    assert_identical(weft.evaluate(formula, **inputs), expected)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "name",
+    ["sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "exp", "log", "log2"],
+)
+def test_functions_agree_with_numpy(weft, name, dtype):
+    x = np.concatenate([SPECIALS, np.linspace(-1, 1, 101), np.linspace(-80, 80, 101)]).astype(dtype)
+    with np.errstate(all="ignore"):
+        expected = getattr(np, name)(x.astype(np.longdouble)).astype(dtype)
+    got = weft.evaluate(f"{name}(x)", x=x)
+    assert got.dtype == dtype
+    np.testing.assert_allclose(got, expected, 4 * np.finfo(dtype).eps, np.finfo(dtype).tiny)
