@@ -23,6 +23,20 @@ foreach(program ${programs})
   weft_add_test(${name} ${name})
 endforeach()
 
+if(WEFT_SANITIZE)
+  target_compile_definitions(wgsl_limits PRIVATE WEFT_SANITIZED)
+endif()
+
+# Each fuzz/fuzz_NAME.c is a libFuzzer program, in a build with clang's coverage hooks.
+if(WEFT_SANITIZE MATCHES "fuzzer-no-link")
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/fuzz_*.c)
+  foreach(fuzzer ${fuzzers})
+    get_filename_component(name ${fuzzer} NAME_WE)
+    add_executable(${name} ${fuzzer})
+    target_link_libraries(${name} PRIVATE weft_internal -fsanitize=fuzzer)
+  endforeach()
+endif()
+
 target_compile_definitions(backend_nvrtc PRIVATE PROJECT_FOLDER="${PROJECT_SOURCE_DIR}")
 
 find_path(CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda

@@ -109,6 +109,7 @@ static void check_name(struct wgsl_checker *c, struct wgsl_expr *e) {
 /* Makes `e` a reference to all or part of what `base`, a reference or a pointer, leads to. */
 static void refer_into(struct wgsl_expr *e, const struct wgsl_expr *base) {
     e->reference = true;
+    e->costly |= !base->reference;
     e->root = base->root;
     e->space = base->reference ? base->space : base->type->variant;
     e->access = base->reference ? base->access : base->type->access;

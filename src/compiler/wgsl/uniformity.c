@@ -106,8 +106,7 @@ static wgsl_node evaluate_builtin(struct analysis *a, wgsl_node control,
     }
     if (result_varies(a, e))
         return varying(a, e->span, "can give each invocation its own result");
-    /* The specification lets only a uniform argument give a uniform reduction. */
-    return e->builtin->flags & BUILTIN_AGREES && !a->c->job->strict ? control : result;
+    return result;
 }
 
 /* A callee's dependence, in terms of the caller's nodes for its inputs. */
