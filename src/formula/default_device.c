@@ -1,8 +1,8 @@
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "formula/formula.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* One for the process, so that a new formula does not start threads or a driver again. */
@@ -28,9 +28,9 @@ static weft_status reopen(const char *id) {
 }
 
 weft_status formula_default_device(weft_device **out_device) {
-    const char *id = getenv("WEFT_DEVICE");
+    const char *id = process_variable("WEFT_DEVICE");
     /* For data on the host, the CPU is done sooner than a GPU could be sent it. */
-    if (!id || !*id || !strcmp(id, "auto"))
+    if (!id || !strcmp(id, "auto"))
         id = "cpu";
     mutex_lock(&shared.lock);
     weft_status status = shared.id && !strcmp(shared.id, id) ? WEFT_OK : reopen(id);

@@ -1,6 +1,8 @@
 /* Syntax, limits, types and the generated kernel. */
 #include "support.h"
 
+#include "support/folder.h"
+
 #include <stdio.h>
 
 static void faults_have_a_cause_and_a_column(void **state) {
@@ -212,6 +214,21 @@ static void the_environment_names_the_default_device(void **state) {
     assert_true(out == 2);
 }
 
+static bool sums_many_rows(void *formula) {
+    static double x[1 << 18], out[1 << 18];
+    const size_t last = COUNT_OF(x) - 1;
+    x[last] += 1;
+    return run(formula, F64(out), OPERANDS({"x", F64(x)})) == WEFT_OK && out[last] == 2 * x[last];
+}
+
+static void a_forked_child_can_evaluate(void **state) {
+    (void)state;
+    weft_formula *formula = create("x + x");
+    assert_true(sums_many_rows(formula));
+    assert_child_succeeds(child_start(sums_many_rows, formula));
+    weft_formula_release(formula);
+}
+
 int main(void) {
     unsetenv("WEFT_DEVICE");
     const struct CMUnitTest tests[] = {
@@ -223,6 +240,7 @@ int main(void) {
         cmocka_unit_test(shared_terms_are_computed_once),
         cmocka_unit_test(deep_and_long_formulas_work),
         cmocka_unit_test(limits_are_stated),
+        cmocka_unit_test(a_forked_child_can_evaluate),
         cmocka_unit_test(the_environment_names_the_default_device),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "base/memory.h"
+#include "base/pool.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -59,9 +60,10 @@ static void a_repeated_call_allocates_nothing(void **state) {
         formula->tuning.as_gpu = as_gpu;
         assert_ok(scale(formula, 1000, 1));
         long before = allocations;
-        for (int turn = 0; turn < 100; turn++)
+        for (int turn = 0; turn < 1000; turn++)
             assert_ok(scale(formula, 1000 - (uint64_t)turn % 2, turn));
-        assert_int_equal(allocations, before);
+        /* The CPU's own memory grows once for each further thread that it finds worth using. */
+        assert_in_range(allocations - before, 0, pool_size() - 1);
         weft_formula_release(formula);
     }
 }
