@@ -10,8 +10,33 @@ typedef struct weft_device_list weft_device_list;
 typedef enum weft_device_kind {
     WEFT_DEVICE_CPU = 1,
     WEFT_DEVICE_DISCRETE_GPU = 2,
-    WEFT_DEVICE_INTEGRATED_GPU = 3
+    WEFT_DEVICE_INTEGRATED_GPU = 3,
+    WEFT_DEVICE_VIRTUAL_GPU = 4,
+    WEFT_DEVICE_SOFTWARE = 5 /* a GPU driver that runs on the CPU; opened only by name */
 } weft_device_kind;
+
+/* Flags. A kernel that needs one of them which its device lacks is refused, unless noted. */
+typedef enum weft_feature {
+    WEFT_FEATURE_F16 = 1 << 0, /* 16-bit accesses to memory; without it, they are emulated */
+    WEFT_FEATURE_F64 = 1 << 1,
+    WEFT_FEATURE_I64 = 1 << 2,
+    WEFT_FEATURE_I64_ATOMICS = 1 << 3,
+    WEFT_FEATURE_SUBGROUPS = 1 << 4,
+    WEFT_FEATURE_TIMESTAMPS = 1 << 5 /* the driver can time work on the device */
+} weft_feature;
+
+/* "f16" and so on, or NULL for what is not one flag. */
+WEFT_API const char *weft_feature_name(weft_feature feature);
+
+/* Each option adds to what the environment restricts. */
+typedef struct weft_device_options {
+    size_t struct_size;
+    /* The backends that may be loaded, with commas, as "cuda,cpu"; default: all. Also
+     * $WEFT_BACKENDS. */
+    const char *backends;
+    /* Features to do without. Also WEFT_F16=0 and WEFT_SUBGROUPS=0. */
+    uint32_t disabled_features;
+} weft_device_options;
 
 typedef struct weft_device_info {
     const char *id;      /* what weft_device_open() takes: "cuda:0", "cpu" */
@@ -26,6 +51,11 @@ typedef struct weft_device_info {
     uint64_t max_workgroup_memory;
     uint64_t max_binding_size;
     uint64_t binding_alignment; /* what an offset into a bound buffer must be a multiple of */
+    uint32_t max_bindings;      /* of one kernel */
+    uint32_t features;          /* weft_feature flags */
+    uint64_t free_memory;       /* when it was listed or opened; 0 if the driver does not say */
+    const char *uuid;           /* 32 hexadecimal digits, or NULL if the driver does not say */
+    const char *same_as; /* in a list, the id of an earlier entry for the same card, or NULL */
 } weft_device_info;
 
 /* A backend, or a part of one, that cannot be used on this machine. */
@@ -36,7 +66,8 @@ typedef struct weft_missing_backend {
 
 /* Loads every driver that is installed and lists its devices, best first. A missing driver is an
  * entry of the list and no failure. What the list returns is valid while it lives. */
-WEFT_API weft_status weft_device_list_create(weft_device_list **out_list);
+WEFT_API weft_status weft_device_list_create(const weft_device_options *options,
+                                             weft_device_list **out_list);
 WEFT_API void weft_device_list_release(weft_device_list *list);
 
 /* Each returns NULL past the last entry. */
@@ -48,6 +79,8 @@ WEFT_API const weft_missing_backend *weft_device_list_get_missing(const weft_dev
  * means $WEFT_DEVICE, or else "auto". A device asked for by name is opened or refused, never
  * swapped for another, and no other backend's driver is loaded. */
 WEFT_API weft_status weft_device_open(const char *id, weft_device **out_device);
+WEFT_API weft_status weft_device_open_with(const char *id, const weft_device_options *options,
+                                           weft_device **out_device);
 
 WEFT_API void weft_device_release(weft_device *device);
 

@@ -17,6 +17,15 @@ struct backend_survey {
     LIST(weft_missing_backend) missing;
 };
 
+/* Lists a backend or device as missing, with the thread's last error as the reason. */
+void survey_add_missing(struct backend_survey *survey, const char *name);
+
+/* A device's `uuid`, from the 16 bytes that drivers give. */
+struct uuid_text {
+    char string[33];
+};
+struct uuid_text uuid_format(const void *bytes);
+
 /* One allocation. On a CPU, the runtime also makes these for host memory that is used in place. */
 struct backend_memory {
     uint64_t handle; /* the backend's name for it, such as a device address */
@@ -59,7 +68,6 @@ struct command {
 /* What the runtime must know of an open device. */
 struct backend_limits {
     uint32_t max_groups[3];      /* in one dispatch command */
-    uint32_t max_bindings;       /* of one kernel */
     uint32_t max_by_value_bytes; /* of all the uniforms that one kernel takes by value */
 };
 

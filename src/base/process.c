@@ -49,6 +49,17 @@ uint64_t process_physical_memory(void) {
     return pages > 0 ? (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
 }
 
+uint64_t process_available_memory(void) {
+    static const char label[] = "MemAvailable:";
+    char text[256] = ""; /* it is the third line */
+    int file = open("/proc/meminfo", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    const char *line = read(file, text, sizeof text - 1) > 0 ? strstr(text, label) : NULL;
+    close(file);
+    return line ? 1024 * (uint64_t)strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
 /* This process's environment, with `setting` (NAME=VALUE, optional) in place of its namesake. */
 static char **environment_with(char *setting) {
     size_t count = 0, kept = 0;

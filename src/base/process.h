@@ -13,6 +13,9 @@ unsigned process_generation(void);
 /* The machine's memory in bytes. */
 uint64_t process_physical_memory(void);
 
+/* What of it could be had without swapping, or 0 if the system does not say. */
+uint64_t process_available_memory(void);
+
 enum process_state {
     PROCESS_NONE, /* never started */
     PROCESS_RUNNING,

@@ -21,6 +21,7 @@ struct ir_kernel *compile_kernel(struct arena *arena, const weft_module *module,
                                  const weft_kernel_options *options) {
     struct ir_kernel *kernel = wgsl_lower(arena, module->wgsl, options);
     ir_verify(arena, kernel, "lowering");
+    kernel->device_features = UINT32_MAX;
     kernel = RUN(forward_locals, kernel);
     if (!options->unchecked)
         kernel = RUN(guard_bounds, kernel);
@@ -30,6 +31,21 @@ struct ir_kernel *compile_kernel(struct arena *arena, const weft_module *module,
     if (ir_has_op(kernel, IR_DECLARE))
         kernel = RUN(zero_private, kernel);
     return kernel;
+}
+
+uint32_t compile_needed_features(const struct ir_kernel *kernel) {
+    uint32_t needed = 0;
+    IR_FOR (id, kernel) {
+        const struct ir_inst *inst = ir_at(kernel, id);
+        bool asks_subgroup = inst->op == IR_INPUT && inst->immediate >= IR_SUBGROUP_LANE;
+        if (asks_subgroup || ir_is(inst, IR_SUBGROUP))
+            needed |= WEFT_FEATURE_SUBGROUPS;
+        if (dtype_bits(inst->type) == 64)
+            needed |= inst->type == WEFT_F64 ? WEFT_FEATURE_F64 : WEFT_FEATURE_I64;
+        if (dtype_bits(inst->type) == 64 && inst->op == IR_ATOMIC)
+            needed |= WEFT_FEATURE_I64_ATOMICS;
+    }
+    return needed;
 }
 
 const char *compile_to_cuda(struct arena *arena, const struct ir_kernel *kernel) {

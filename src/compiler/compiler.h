@@ -4,13 +4,18 @@
 #define WEFT_COMPILER_COMPILER_H
 
 #include "compiler/lanes/gang_kernel.h"
+#include "weft/device.h"
 
 void module_retain(weft_module *module);
 
 /* One entry point as IR, after the passes that every target shares. It points into the module.
- * Before a backend takes it, its uniform variables may be marked `by_value`. */
+ * Before a backend takes it, its uniform variables may be marked `by_value`, and its
+ * `device_features`, which start as all, may be narrowed. */
 struct ir_kernel *compile_kernel(struct arena *arena, const weft_module *module,
                                  const weft_kernel_options *options);
+
+/* The weft_feature flags without which the kernel cannot run. */
+uint32_t compile_needed_features(const struct ir_kernel *kernel);
 
 /* CUDA C++ that needs no header and no compiler option but the architecture (sm_70 or later).
  *

@@ -4,7 +4,7 @@
 #include "runtime/objects.h"
 
 weft_status device_open_backend(const struct backend *backend, const char *which,
-                                weft_device **out_device) {
+                                uint32_t disabled_features, weft_device **out_device) {
     static atomic_uint_fast64_t opened;
     weft_device *device = memory_zeroed(sizeof *device);
     if (!device)
@@ -18,6 +18,8 @@ weft_status device_open_backend(const struct backend *backend, const char *which
     atomic_init(&device->generation, process_generation());
     mutex_init(&device->lock);
     device->backend = backend;
+    device->disabled_features = device->info.features & disabled_features;
+    device->info.features &= ~disabled_features;
     device->serial = ++opened;
     *out_device = device;
     return WEFT_OK;
@@ -55,6 +57,15 @@ void device_unlock(weft_device *device) {
 
 const weft_device_info *weft_device_get_info(const weft_device *device) {
     return device ? &device->info : NULL;
+}
+
+const char *weft_feature_name(weft_feature feature) {
+    static const char *const names[] = {"f16",         "f64",       "i64",
+                                        "i64-atomics", "subgroups", "timestamps"};
+    for (unsigned i = 0; i < COUNT_OF(names); i++)
+        if (feature == 1u << i)
+            return names[i];
+    return NULL;
 }
 
 bool device_is_cpu(const weft_device *device) {

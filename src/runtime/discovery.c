@@ -2,68 +2,67 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/process.h"
+#include "runtime/backends.h"
 #include "runtime/objects.h"
+#include "runtime/ranking.h"
 
-#include <stdio.h>
 #include <string.h>
-
-/* A name with no table is reserved for a backend that this release lacks. */
-static const struct named_backend {
-    const char *name;
-    const struct backend *table;
-} backends[] = {
-    {"cuda", &cuda_backend}, {"hip", NULL},    {"vulkan", NULL},
-    {"opencl", NULL},        {"webgpu", NULL}, {"cpu", &cpu_backend},
-};
-
-static const char known_ids[] = "auto, cpu, cpu:interp, cpu:native, cuda or cuda:INDEX";
 
 struct weft_device_list {
     struct arena arena;
     struct backend_survey survey;
+    struct restrictions restrictions;
+    bool until_discrete; /* no later backend can outrank a discrete GPU of an earlier one */
 };
 
-static int rank_of_kind(weft_device_kind kind) {
-    return kind == WEFT_DEVICE_DISCRETE_GPU ? 2 : kind == WEFT_DEVICE_INTEGRATED_GPU;
-}
+static const char excluded_reason[] = "left out by WEFT_BACKENDS or the options";
 
-static bool is_better(const weft_device_info *a, const weft_device_info *b) {
-    if (a->kind != b->kind)
-        return rank_of_kind(a->kind) > rank_of_kind(b->kind);
-    return a->compute_units > b->compute_units;
-}
-
-/* Equal devices stay in the order of their backends and drivers. */
-static void sort_best_first(weft_device_info *devices, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        weft_device_info device = devices[i];
-        size_t at = i;
-        for (; at > 0 && is_better(&device, &devices[at - 1]); at--)
-            devices[at] = devices[at - 1];
-        devices[at] = device;
-    }
+static bool is_excluded(const struct restrictions *restrictions, size_t backend) {
+    return restrictions->excluded_backends >> backend & 1;
 }
 
 static void survey_backends(void *context) {
-    struct backend_survey *survey = context;
-    for (size_t i = 0; i < COUNT_OF(backends); i++)
-        if (backends[i].table)
-            backends[i].table->query(survey);
-    sort_best_first(survey->devices.items, survey->devices.count);
+    weft_device_list *list = context;
+    struct backend_survey *survey = &list->survey;
+    bool found_discrete = false;
+    for (size_t i = 0; backends[i] && !(found_discrete && list->until_discrete); i++) {
+        uint32_t first = survey->devices.count;
+        if (is_excluded(&list->restrictions, i))
+            LIST_PUSH(&list->arena, &survey->missing,
+                      (weft_missing_backend){backends[i]->name, excluded_reason});
+        else
+            backends[i]->query(survey);
+        for (uint32_t at = first; at < survey->devices.count; at++) {
+            survey->devices.items[at].features &= ~list->restrictions.disabled_features;
+            found_discrete |= survey->devices.items[at].kind == WEFT_DEVICE_DISCRETE_GPU;
+        }
+    }
+    rank_devices(survey->devices.items, survey->devices.count);
 }
 
-weft_status weft_device_list_create(weft_device_list **out_list) {
-    REQUIRE(out_list);
-    weft_device_list *list = *out_list = memory_zeroed(sizeof *list);
+static weft_status create_list(struct restrictions restrictions, bool until_discrete,
+                               weft_device_list **out_list) {
+    weft_device_list *list = memory_zeroed(sizeof *list);
     if (!list)
         return FAIL_MEMORY();
     list->survey.arena = &list->arena;
-    weft_status status = arena_run(&list->arena, survey_backends, &list->survey);
-    if (status != WEFT_OK) {
+    list->restrictions = restrictions;
+    list->until_discrete = until_discrete;
+    weft_status status = arena_run(&list->arena, survey_backends, list);
+    if (status == WEFT_OK)
+        *out_list = list;
+    else
         weft_device_list_release(list);
-        *out_list = NULL;
-    }
     return status;
+}
+
+weft_status weft_device_list_create(const weft_device_options *options,
+                                    weft_device_list **out_list) {
+    REQUIRE(out_list);
+    *out_list = NULL;
+    struct restrictions restrictions;
+    TRY(restrictions_read(options, &restrictions));
+    return create_list(restrictions, false, out_list);
 }
 
 void weft_device_list_release(weft_device_list *list) {
@@ -81,55 +80,50 @@ const weft_missing_backend *weft_device_list_get_missing(const weft_device_list 
     return list && index < list->survey.missing.count ? &list->survey.missing.items[index] : NULL;
 }
 
-static weft_status refuse_unknown(const char *id, const char *backend_name) {
-    struct suggestion suggestion = {.wanted = backend_name};
-    suggestion_consider(&suggestion, "auto");
-    for (size_t i = 0; i < COUNT_OF(backends); i++)
-        if (backends[i].table)
-            suggestion_consider(&suggestion, backends[i].name);
-    if (suggestion.best)
-        return FAIL(WEFT_ERROR_UNAVAILABLE, "no such device '%s'; did you mean '%s'?", id,
-                    suggestion.best);
-    return FAIL(WEFT_ERROR_UNAVAILABLE, "no such device '%s': use %s", id, known_ids);
-}
-
-static weft_status open_named(const char *id, weft_device **out_device) {
-    char name[32];
-    size_t length = strcspn(id, ":");
-    snprintf(name, sizeof name, "%.*s", (int)MIN(length, sizeof name - 1), id);
+static weft_status open_named(const char *id, const struct restrictions *restrictions,
+                              weft_device **out_device) {
+    size_t length = strcspn(id, ":"), index;
+    TRY(backend_find("no such device", id, length, &index));
     const char *which = id[length] ? id + length + 1 : "";
-    bool ends_in_colon = id[length] && !*which;
-    for (size_t i = 0; i < COUNT_OF(backends) && !ends_in_colon; i++) {
-        if (strcmp(name, backends[i].name) != 0)
-            continue;
-        if (!backends[i].table)
-            return FAIL(WEFT_ERROR_UNAVAILABLE,
-                        "no such device '%s': weft %s has no %s backend; use %s", id,
-                        weft_version(), name, known_ids);
-        return device_open_backend(backends[i].table, which, out_device);
-    }
-    return refuse_unknown(id, name);
+    if (id[length] && !*which)
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "no such device '%s': nothing follows the colon", id);
+    if (is_excluded(restrictions, index))
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "cannot open device '%s': its backend is %s", id,
+                    excluded_reason);
+    return device_open_backend(backends[index], which, restrictions->disabled_features, out_device);
 }
 
 /* A listed device may still refuse to open, when another process has filled or claimed it. */
-static weft_status open_best(weft_device **out_device) {
-    weft_device_list *list;
-    TRY(weft_device_list_create(&list));
+static weft_status open_best(const struct restrictions *restrictions, weft_device **out_device) {
     weft_status status = WEFT_ERROR_UNAVAILABLE;
-    for (uint32_t i = 0; i < list->survey.devices.count && status != WEFT_OK; i++)
-        status = open_named(list->survey.devices.items[i].id, out_device);
-    weft_device_list_release(list);
+    for (int complete = 0; complete < 2 && status != WEFT_OK; complete++) {
+        weft_device_list *list = NULL;
+        TRY(create_list(*restrictions, !complete, &list));
+        error_set("no device is left for 'auto' to choose; software drivers must be named");
+        const weft_device_info *device;
+        for (size_t i = 0; status != WEFT_OK && (device = weft_device_list_get(list, i)); i++)
+            if (device->kind != WEFT_DEVICE_SOFTWARE)
+                status = open_named(device->id, restrictions, out_device);
+        weft_device_list_release(list);
+    }
+    return status;
+}
+
+weft_status weft_device_open_with(const char *id, const weft_device_options *options,
+                                  weft_device **out_device) {
+    REQUIRE(out_device);
+    *out_device = NULL;
+    struct restrictions restrictions;
+    TRY(restrictions_read(options, &restrictions));
+    const char *wanted = id ? id : process_variable("WEFT_DEVICE");
+    if (!wanted || !strcmp(wanted, "auto"))
+        return open_best(&restrictions, out_device);
+    weft_status status = open_named(wanted, &restrictions, out_device);
+    if (status != WEFT_OK && !id)
+        error_set("WEFT_DEVICE: %s", weft_last_error());
     return status;
 }
 
 weft_status weft_device_open(const char *id, weft_device **out_device) {
-    REQUIRE(out_device);
-    *out_device = NULL;
-    const char *wanted = id ? id : process_variable("WEFT_DEVICE");
-    if (!wanted || !strcmp(wanted, "auto"))
-        return open_best(out_device);
-    weft_status status = open_named(wanted, out_device);
-    if (status != WEFT_OK && !id)
-        error_set("WEFT_DEVICE: %s", weft_last_error());
-    return status;
+    return weft_device_open_with(id, NULL, out_device);
 }

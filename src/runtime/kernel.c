@@ -35,8 +35,18 @@ static weft_status check_limits(const weft_kernel *kernel) {
     TRY(check_limit(kernel, threads, device->info.max_workgroup_threads, "threads in a workgroup"));
     TRY(check_limit(kernel, kernel->info.workgroup_memory, device->info.max_workgroup_memory,
                     "bytes of workgroup memory"));
-    return check_limit(kernel, kernel->entry.binding_count, device->limits.max_bindings,
-                       "bindings");
+    return check_limit(kernel, kernel->entry.binding_count, device->info.max_bindings, "bindings");
+}
+
+static weft_status check_features(const weft_kernel *kernel, const struct ir_kernel *ir) {
+    const weft_device *device = kernel->device;
+    uint32_t lacking = compile_needed_features(ir) & ~device->info.features;
+    if (!lacking)
+        return WEFT_OK;
+    weft_feature first = (weft_feature)(lacking & -lacking);
+    return FAIL(WEFT_ERROR_UNSUPPORTED, "'%s' needs %s, which %s (%s) %s", kernel->entry.name,
+                weft_feature_name(first), device->info.id, device->info.name,
+                first & device->disabled_features ? "has had switched off" : "lacks");
 }
 
 static void mark_by_value(struct ir_kernel *ir, uint64_t room) {
@@ -76,6 +86,8 @@ static weft_status build_kernel(struct build *build, bool uniforms_by_value) {
     kernel->info.entry = &kernel->entry;
     kernel->info.workgroup_memory = ir_space_size(build->ir, IR_SPACE_WORKGROUP);
     TRY(check_limits(kernel));
+    TRY(check_features(kernel, build->ir));
+    build->ir->device_features = device->info.features;
     if (uniforms_by_value)
         mark_by_value(build->ir, device->limits.max_by_value_bytes);
     TRY(arena_run(&kernel->arena, make_binding_arrays, build));

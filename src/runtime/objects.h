@@ -14,6 +14,7 @@ struct weft_device {
     struct backend_device *native;
     weft_device_info info;
     struct backend_limits limits;
+    uint32_t disabled_features;
     uint64_t serial;
     struct mutex lock;
     atomic_uint generation; /* of the process that `lock` belongs to */
@@ -57,7 +58,7 @@ static inline bool range_fits(uint64_t offset, uint64_t size, uint64_t total) {
 }
 
 weft_status device_open_backend(const struct backend *backend, const char *which,
-                                weft_device **out_device);
+                                uint32_t disabled_features, weft_device **out_device);
 
 void device_lock(weft_device *device);
 void device_unlock(weft_device *device);

@@ -54,7 +54,7 @@ static void gpus_are_ranked_and_unusable_ones_explained(void **state) {
     (void)state;
     nvrtc_or_skip(90);
     weft_device_list *list;
-    assert_ok(weft_device_list_create(&list));
+    assert_ok(weft_device_list_create(NULL, &list));
     assert_string_equal(weft_device_list_get(list, 0)->id, "cuda:2");
     assert_string_equal(weft_device_list_get(list, 1)->capability, "sm_90");
     assert_string_equal(weft_device_list_get(list, 2)->backend, "cpu");

@@ -25,15 +25,19 @@ static void listed_devices_open_and_the_first_is_auto(void **state) {
     (void)state;
     weft_device_list *list;
     weft_device *device;
-    assert_ok(weft_device_list_create(&list));
+    assert_ok(weft_device_list_create(NULL, &list));
     size_t count = 0;
+    bool past_cpu = false;
     for (const weft_device_info *listed; (listed = weft_device_list_get(list, count)); count++) {
         assert_ok(weft_device_open(listed->id, &device));
         assert_string_equal(weft_device_get_info(device)->name, listed->name);
-        assert_true(listed->compute_units && listed->memory && listed->max_workgroup_threads);
+        assert_true(listed->max_bindings && listed->max_binding_size &&
+                    listed->max_workgroup_threads);
+        assert_true(!past_cpu || listed->kind == WEFT_DEVICE_SOFTWARE);
+        past_cpu |= listed->kind == WEFT_DEVICE_CPU;
         weft_device_release(device);
     }
-    assert_int_equal(weft_device_list_get(list, count - 1)->kind, WEFT_DEVICE_CPU);
+    assert_true(past_cpu);
     assert_ok(weft_device_open("auto", &device));
     assert_string_equal(weft_device_get_info(device)->id, weft_device_list_get(list, 0)->id);
     weft_device_release(device);
@@ -43,11 +47,10 @@ static void listed_devices_open_and_the_first_is_auto(void **state) {
 static void wrong_ids_are_explained(void **state) {
     (void)state;
     assert_refused("cdua", "no such device 'cdua'; did you mean 'cuda'?");
-    assert_refused("tensor", "use auto, cpu");
+    assert_refused("tensor", "the backends are cuda, ");
     assert_refused("", "no such device ''");
     assert_refused("cpu:", "no such device 'cpu:'");
     assert_refused("cpu:7", "cpu:7");
-    assert_refused("vulkan:0", "has no vulkan backend");
     assert_refused("cuda:first", "named by its index");
     assert_refused("cuda:99999999999999999999", "cannot open device 'cuda:9");
 }
@@ -83,7 +86,7 @@ static void null_is_refused_or_ignored(void **state) {
     weft_buffer *buffer;
     weft_kernel *kernel;
     assert_fails(weft_device_open("cpu", NULL), WEFT_ERROR_ARGUMENT, "`out_device` is NULL");
-    assert_fails(weft_device_list_create(NULL), WEFT_ERROR_ARGUMENT, "`out_list`");
+    assert_fails(weft_device_list_create(NULL, NULL), WEFT_ERROR_ARGUMENT, "`out_list`");
     assert_fails(weft_device_wait(NULL), WEFT_ERROR_ARGUMENT, "weft_device_wait: `device`");
     assert_fails(weft_buffer_create(NULL, 4, NULL, &buffer), WEFT_ERROR_ARGUMENT, "`device`");
     assert_fails(weft_buffer_read(NULL, 0, &kernel, 4), WEFT_ERROR_ARGUMENT, "`buffer`");

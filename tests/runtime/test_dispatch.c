@@ -216,7 +216,7 @@ static void kernels_past_a_limit_are_refused(void **state) {
     static const char source[] = "var<workgroup> tile: array<u32, 64>;\n"
                                  "@compute @workgroup_size(8, 8) fn main() { tile[0] = 1; }\n";
     weft_kernel *kernel;
-    test_device->limits.max_bindings = 2;
+    test_device->info.max_bindings = 2;
     assert_fails(try_kernel(weft_kernel_create, add_source, &kernel), WEFT_ERROR_UNSUPPORTED,
                  "'add' needs 3 bindings");
     test_device->info.max_workgroup_memory = 255;

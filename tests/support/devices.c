@@ -39,7 +39,7 @@ static void run_on_present(struct group *group) {
     run_on(group, "cpu:interp", true);
     run_on(group, "cpu:native", false);
     weft_device_list *list;
-    group->failures += weft_device_list_create(&list) != WEFT_OK;
+    group->failures += weft_device_list_create(NULL, &list) != WEFT_OK;
     const weft_device_info *info;
     for (size_t i = 0; (info = weft_device_list_get(list, i)); i++)
         if (info->kind != WEFT_DEVICE_CPU)

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/pool.h"
 #include "base/processor.h"
-#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -33,24 +32,23 @@ static weft_device_info describe(const struct instruction_set *set, enum tier ti
         /* Offsets are 32-bit, and a gang's may not wrap between two lanes that are in range. */
         .max_binding_size = ((uint64_t)1 << 32) - (1 << 20),
         .binding_alignment = 16,
+        .max_bindings = UINT16_MAX,
+        .features = WEFT_FEATURE_F16 | WEFT_FEATURE_F64 | WEFT_FEATURE_I64 |
+                    WEFT_FEATURE_I64_ATOMICS | WEFT_FEATURE_SUBGROUPS | WEFT_FEATURE_TIMESTAMPS,
+        .free_memory = process_available_memory(),
     };
-}
-
-static void report_missing(struct backend_survey *survey, const char *id) {
-    weft_missing_backend missing = {id, arena_format(survey->arena, "%s", weft_last_error())};
-    LIST_PUSH(survey->arena, &survey->missing, missing);
 }
 
 static void cpu_query(struct backend_survey *survey) {
     const struct instruction_set *set;
     struct path compiler;
     if (instruction_set_choose(&set) != WEFT_OK) {
-        report_missing(survey, tier_ids[TIER_EITHER]);
+        survey_add_missing(survey, tier_ids[TIER_EITHER]);
         return;
     }
     LIST_PUSH(survey->arena, &survey->devices, describe(set, TIER_EITHER));
     if (native_find_compiler(&compiler) != WEFT_OK)
-        report_missing(survey, tier_ids[TIER_NATIVE]);
+        survey_add_missing(survey, tier_ids[TIER_NATIVE]);
 }
 
 static weft_status choose_tier(const char *which, enum tier *tier) {
@@ -78,7 +76,7 @@ static weft_status cpu_open(const char *which, struct backend_device **out_devic
     *out_device = (struct backend_device *)device;
     *info = describe(device->set, device->tier);
     /* With these counts, 64 bits number every invocation of one command. */
-    *limits = (struct backend_limits){{1 << 24, 1 << 14, 1 << 14}, UINT16_MAX, UINT32_MAX};
+    *limits = (struct backend_limits){{1 << 24, 1 << 14, 1 << 14}, UINT32_MAX};
     return WEFT_OK;
 }
 

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/process.h"
-#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -45,7 +44,7 @@ static weft_status read_attributes(struct gpu *gpu, uint32_t *architecture) {
 /* A binding takes 12 bytes of the parameters, and up to 8 more to align one passed by value. */
 static void limit_parameters(struct gpu *gpu) {
     bool roomy = MIN(gpu->driver->version, gpu->compiler.version) >= LONG_PARAMETERS_VERSION;
-    gpu->limits.max_bindings = roomy ? 1024 : 256;
+    gpu->info.max_bindings = roomy ? 1024 : 256;
     gpu->limits.max_by_value_bytes = roomy ? 8192 : 512;
 }
 
@@ -55,7 +54,10 @@ static weft_status describe(struct gpu *gpu, const struct gpu_driver *driver, in
         .driver = driver,
         .info = {gpu->id, "cuda", gpu->name, gpu->capability,
                  .max_binding_size = ((uint64_t)1 << 32) - BINDING_ALIGNMENT,
-                 .binding_alignment = BINDING_ALIGNMENT},
+                 .binding_alignment = BINDING_ALIGNMENT,
+                 .features = WEFT_FEATURE_F16 | WEFT_FEATURE_F64 | WEFT_FEATURE_I64 |
+                             WEFT_FEATURE_I64_ATOMICS | WEFT_FEATURE_SUBGROUPS |
+                             WEFT_FEATURE_TIMESTAMPS},
     };
     size_t memory = 0;
     uint32_t architecture = 0;
@@ -81,16 +83,11 @@ static weft_status count_gpus(const struct gpu_driver **driver, int *count) {
     return *count ? WEFT_OK : FAIL(WEFT_ERROR_UNAVAILABLE, "the NVIDIA driver sees no GPU");
 }
 
-static void list_as_missing(struct backend_survey *survey) {
-    const char *reason = arena_format(survey->arena, "%s", weft_last_error());
-    LIST_PUSH(survey->arena, &survey->missing, (weft_missing_backend){"cuda", reason});
-}
-
 static void cuda_query(struct backend_survey *survey) {
     const struct gpu_driver *driver = NULL;
     int count = 0;
     if (count_gpus(&driver, &count) != WEFT_OK) {
-        list_as_missing(survey);
+        survey_add_missing(survey, "cuda");
         return;
     }
     for (int index = 0; index < count; index++) {
@@ -98,7 +95,7 @@ static void cuda_query(struct backend_survey *survey) {
         if (describe(gpu, driver, index) == WEFT_OK)
             LIST_PUSH(survey->arena, &survey->devices, gpu->info);
         else
-            list_as_missing(survey);
+            survey_add_missing(survey, "cuda");
     }
 }
 

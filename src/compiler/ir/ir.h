@@ -114,8 +114,9 @@ struct ir_variable {
 
 struct ir_kernel {
     const struct source *source;
-    weft_entry entry; /* the first variables are its bindings, in their order */
-    bool precise;     /* `enable weft_precise` */
+    weft_entry entry;         /* the first variables are its bindings, in their order */
+    bool precise;             /* `enable weft_precise` */
+    uint32_t device_features; /* the weft_feature flags that its code may use */
     LIST(struct ir_variable) variables;
     /* The type of each local. Its first use is a set, whose region holds all its other uses. */
     LIST(uint8_t) locals;

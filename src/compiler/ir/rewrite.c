@@ -23,6 +23,7 @@ void ir_rewrite_begin(struct ir_rewrite *r, struct arena *arena, const struct ir
     ir_builder_init(&r->b, arena, old->source);
     r->b.kernel->entry = old->entry;
     r->b.kernel->precise = old->precise;
+    r->b.kernel->device_features = old->device_features;
     LIST_FOR (i, &old->variables)
         ir_add_variable(&r->b, old->variables.items[i]);
     LIST_FOR (i, &old->locals)

@@ -1,0 +1,22 @@
+/* The backends, and which of them and of their features the caller and the environment allow. */
+#ifndef WEFT_RUNTIME_BACKENDS_H
+#define WEFT_RUNTIME_BACKENDS_H
+
+#include "backend/backend.h"
+
+/* In the order of preference for one card. Ends with NULL. */
+extern const struct backend *const backends[];
+
+struct restrictions {
+    uint32_t excluded_backends; /* a bit for each of `backends` */
+    uint32_t disabled_features;
+};
+
+weft_status restrictions_read(const weft_device_options *options,
+                              struct restrictions *restrictions);
+
+/* Finds the backend whose name is the first `length` bytes of `name`. A failure says what the
+ * names are, after `subject`. */
+weft_status backend_find(const char *subject, const char *name, size_t length, size_t *index);
+
+#endif
