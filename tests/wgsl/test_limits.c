@@ -132,8 +132,8 @@ static void inlining_is_limited(void **state) {
     (void)state;
     const char *leaf = "fn f0(a: u32) -> u32 { return a; }";
     const char *chain = "fn f$(a: u32) -> u32 { return f#(a); }";
-    expect(NULL, (struct pattern){300, leaf, chain, ENTRY "_ = f300(i); }"});
-    expect("1024 levels", (struct pattern){20000, leaf, chain, ENTRY "_ = f20000(i); }"});
+    expect(NULL, (struct pattern){250, leaf, chain, ENTRY "_ = f250(i); }"});
+    expect("768 levels", (struct pattern){20000, leaf, chain, ENTRY "_ = f20000(i); }"});
     expect("steps", (struct pattern){60, leaf, "fn f$(a: u32) -> u32 { return f#(f#(a)); }",
                                      ENTRY "_ = f60(i); }"});
 }

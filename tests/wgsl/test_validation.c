@@ -29,7 +29,7 @@ static void struct_layout(void **state) {
     static const struct wgsl_case cases[] = {
         {"struct S { @align(2 * 8) @size(20) a: vec4f, b: array<u32> }"},
         {"struct S { @align(12) a: u32 }", "power of two"},
-        {"struct S { @align(4) a: vec2f }", "alignment of at least 8"},
+        {"struct S { @align(4) a: vec2f } var<private> a: array<S, 2>;", "less than the alignment"},
         {"struct S { @size(8) a: vec3f }", "at least 12"},
         {"struct S { a: array<u32>, b: u32 }", "last member"},
         {"struct S { a: u32, a: u32 }", "already has a member"},

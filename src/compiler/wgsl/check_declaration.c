@@ -112,9 +112,6 @@ static void check_layout_attributes(struct wgsl_checker *c, const struct wgsl_de
         wgsl_check_number(c, member->attributes, ATTRIBUTE_ALIGN, 1, UINT32_MAX);
     if (align && align->value & (align->value - 1))
         WGSL_FAIL(c->job, align->span, "'@align' must be a power of two, not %u", align->value);
-    if (align && align->value < layout->align)
-        WGSL_FAIL(c->job, align->span, "'%s' needs an alignment of at least %u", layout->name,
-                  (unsigned)layout->align);
     const struct wgsl_attribute *size = wgsl_check_number(c, member->attributes, ATTRIBUTE_SIZE,
                                                           (uint32_t)layout->size, UINT32_MAX);
     if (size && member->type->holds & HOLDS_RUNTIME_ARRAY)

@@ -92,6 +92,8 @@ void wgsl_check_store_type(struct wgsl_checker *c, struct span span, const struc
         fault = "'bool' is not host-shareable; use 'u32'";
     else if (type->holds & HOLDS_ARRAY && space == SPACE_IMMEDIATE && c->job->strict)
         fault = "immediate data cannot hold arrays";
+    else if (type->holds & HOLDS_UNDERALIGNED)
+        fault = "a member's '@align' is less than the alignment of its type";
     if (fault)
         WGSL_FAIL(c->job, span, "'%s' cannot be in the '%s' address space: %s", type->layout.name,
                   wgsl_space_name(space), fault);

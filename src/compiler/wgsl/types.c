@@ -238,6 +238,11 @@ static const weft_field *place_member(struct arena *arena, struct wgsl_type *typ
     const struct wgsl_type *inner = member->type;
     uint64_t align = wgsl_attribute_or(member->attributes, ATTRIBUTE_ALIGN, inner->layout.align);
     uint64_t size = wgsl_attribute_or(member->attributes, ATTRIBUTE_SIZE, inner->layout.size);
+    /* No variable can have such a struct, but lowering may put a value of it in memory. */
+    if (align < inner->layout.align) {
+        type->holds |= HOLDS_UNDERALIGNED;
+        align = inner->layout.align;
+    }
     weft_field *field = ARENA_NEW(arena, weft_field);
     *field = (weft_field){member->name->text, round_up(type->layout.size, align), &inner->layout};
     type->layout.size = field->offset + size;

@@ -65,7 +65,8 @@ enum wgsl_holds {
     HOLDS_RUNTIME_ARRAY = 1 << 4,
     HOLDS_OVERRIDE_ARRAY = 1 << 5,
     HOLDS_POINTER = 1 << 6,
-    HOLDS_HANDLE = 1 << 7
+    HOLDS_HANDLE = 1 << 7,
+    HOLDS_UNDERALIGNED = 1 << 8 /* a member whose @align is less than its type needs */
 };
 
 /* The structs that builtins return. */
@@ -78,8 +79,8 @@ struct wgsl_type {
     uint8_t rows, columns; /* of a shape: 1 and 1 in a scalar, N and 1 in a vector; else 0 */
     uint8_t variant; /* a wgsl_space, wgsl_texture or wgsl_result; whether a sampler compares */
     uint8_t access;  /* of a pointer or a storage texture */
-    uint8_t holds;
     uint8_t depth;
+    uint16_t holds;
     uint32_t count;        /* components, columns, elements or members; 0 if not a constant */
     uint64_t scalar_count; /* in a value of the type */
     /* A component, column or element; a pointer's or atomic's content; a result's first member. */
@@ -165,7 +166,7 @@ static inline bool wgsl_is_integer(const struct wgsl_type *type) {
 }
 
 static inline bool wgsl_is_constructible(const struct wgsl_type *type) {
-    return !(type->holds & ~(HOLDS_ABSTRACT | HOLDS_BOOL | HOLDS_ARRAY));
+    return !(type->holds & ~(HOLDS_ABSTRACT | HOLDS_BOOL | HOLDS_ARRAY | HOLDS_UNDERALIGNED));
 }
 
 static inline bool wgsl_is_plain(const struct wgsl_type *type) {
