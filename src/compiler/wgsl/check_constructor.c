@@ -28,14 +28,13 @@ static bool fills_shape(const struct wgsl_expr *e, unsigned rows, unsigned colum
 /* `scalar` is 0 where the arguments decide it. */
 static void check_shape(struct wgsl_checker *c, struct wgsl_expr *e, unsigned scalar, unsigned rows,
                         unsigned columns) {
-    const struct wgsl_type *first = e->count ? e->args[0]->type : NULL;
-    if (e->count == 1 && first->rows == rows && first->columns == columns) {
-        e->type = scalar ? wgsl_shape(&c->types, scalar, rows, columns) : first;
+    if (e->count == 1 && e->args[0]->type->rows == rows && e->args[0]->type->columns == columns) {
+        e->type = scalar ? wgsl_shape(&c->types, scalar, rows, columns) : e->args[0]->type;
         return;
     }
     unsigned common = scalar        ? scalar
                       : columns > 1 ? ABSTRACT_FLOAT
-                      : first       ? first->scalar
+                      : e->count    ? e->args[0]->type->scalar
                                     : ABSTRACT_INT;
     if (e->count ? !fills_shape(e, rows, columns) : !scalar && columns > 1)
         fail_shape(c, e, rows, columns);

@@ -147,11 +147,12 @@ static void check_signature(struct wgsl_checker *c, struct wgsl_decl *decl) {
         if (type->kind == TYPE_POINTER)
             parameter->root = parameter;
     }
-    if (decl->declared)
+    if (decl->declared) {
         decl->type = wgsl_check_type(c, decl->declared);
-    if (decl->type && !wgsl_is_constructible(decl->type))
-        WGSL_FAIL(c->job, decl->declared->span, "a function cannot return '%s'",
-                  decl->type->layout.name);
+        if (!wgsl_is_constructible(decl->type))
+            WGSL_FAIL(c->job, decl->declared->span, "a function cannot return '%s'",
+                      decl->type->layout.name);
+    }
     const struct wgsl_attribute *must_use = wgsl_attribute(decl->attributes, ATTRIBUTE_MUST_USE);
     if (must_use && !decl->type)
         WGSL_FAIL(c->job, must_use->span, "'@must_use' needs a function that returns a value");

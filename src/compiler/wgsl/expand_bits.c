@@ -75,9 +75,14 @@ static scalar join_fields(machine *m, weft_dtype type, const scalar *parts, unsi
     return word;
 }
 
+/* The bits of each of the two or four fields of a packed u32. */
+static unsigned field_width(unsigned count) {
+    return count == 2 ? 16 : 8;
+}
+
 /* One of the equal fields of a u32, extended to an i32 or a u32. */
 static scalar field_of(machine *m, scalar word, weft_dtype type, unsigned index, unsigned count) {
-    int64_t width = 32 / count;
+    int64_t width = field_width(count);
     return extract(m, bitcast(m, type, word), wgsl_integer(WEFT_U32, index * width),
                    wgsl_integer(WEFT_U32, width));
 }
@@ -103,7 +108,7 @@ void wgsl_expand_bitcast(struct wgsl_call *c) {
 
 void wgsl_expand_pack(struct wgsl_call *c) {
     unsigned count = c->in[0].count;
-    c->out[0] = join_fields(c->m, WEFT_U32, c->in[0].at, count, 32 / count);
+    c->out[0] = join_fields(c->m, WEFT_U32, c->in[0].at, count, field_width(count));
 }
 
 void wgsl_expand_pack_clamped(struct wgsl_call *c) {
@@ -130,7 +135,7 @@ void wgsl_expand_dot_packed(struct wgsl_call *c) {
 
 /* What stands for 1 in one of `count` fields of a word. */
 static int64_t normalized_one(weft_dtype field, unsigned count) {
-    return (INT64_C(1) << (32 / count - dtype_is_signed(field))) - 1;
+    return (INT64_C(1) << (field_width(count) - dtype_is_signed(field))) - 1;
 }
 
 void wgsl_expand_pack_normalized(struct wgsl_call *c) {

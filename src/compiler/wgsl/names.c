@@ -54,7 +54,8 @@ const char *wgsl_token_text(enum wgsl_token_kind kind) {
 }
 
 static int compare_row(const void *table, size_t offset, const char *name) {
-    const char *text = *(const char *const *)((const char *)table + offset);
+    const char *text;
+    memcpy(&text, (const char *)table + offset, sizeof text);
     int first = (unsigned char)text[0] - (unsigned char)name[0];
     return first ? first : strcmp(text, name);
 }

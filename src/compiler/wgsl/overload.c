@@ -231,12 +231,13 @@ static void describe_row(const struct wgsl_checker *c, struct text *text,
 static _Noreturn void fail_overload(struct wgsl_checker *c, const struct wgsl_expr *e,
                                     const struct wgsl_builtin *first) {
     bool is_operator = e->kind != EXPR_BUILTIN;
+    const char *name = is_operator ? wgsl_token_text(e->op) : e->callee->name->text;
     struct text candidates = {.arena = c->job->arena};
     for (const struct wgsl_builtin *row = first; row; row = wgsl_next_overload(row))
         if (!is_operator || strcspn(row->signature, ">") == e->count)
             describe_row(c, &candidates, row);
     WGSL_FAIL(c->job, e->span, "no overload of %s'%s' takes %s%s", is_operator ? "operator " : "",
-              first->name, wgsl_argument_types(c, e), text_string(&candidates));
+              name, wgsl_argument_types(c, e), text_string(&candidates));
 }
 
 void wgsl_resolve_overload(struct wgsl_checker *c, struct wgsl_expr *e,
