@@ -51,6 +51,15 @@ ir_value *ir_regions(struct arena *arena, const struct ir_kernel *kernel) {
     return regions;
 }
 
+ir_value ir_body_block(const struct ir_kernel *kernel) {
+    ir_value last = kernel->insts.count - 1;
+    while (last && ir_at(kernel, last)->op <= IR_CONSTANT)
+        last--;
+    const struct ir_inst *end = ir_at(kernel, last);
+    bool ends_block = end->op == IR_END && ir_at(kernel, (ir_value)end->immediate)->op == IR_BLOCK;
+    return ends_block ? (ir_value)end->immediate : 0;
+}
+
 bool ir_has_trait(const struct ir_kernel *kernel, unsigned traits) {
     IR_FOR (id, kernel)
         if (ir_is(ir_at(kernel, id), traits))

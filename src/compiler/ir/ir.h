@@ -150,6 +150,9 @@ ir_value *ir_arm_ends(struct arena *arena, const struct ir_kernel *kernel);
 /* The opener of the innermost region round each instruction, or 0. */
 ir_value *ir_regions(struct arena *arena, const struct ir_kernel *kernel);
 
+/* The block whose exits finish the kernel, or 0. */
+ir_value ir_body_block(const struct ir_kernel *kernel);
+
 /* Whether some instruction has one of the traits. */
 bool ir_has_trait(const struct ir_kernel *kernel, unsigned traits);
 bool ir_has_op(const struct ir_kernel *kernel, enum ir_op op);

@@ -148,15 +148,6 @@ static void visit_all(struct analysis *a) {
     }
 }
 
-static ir_value find_body(const struct ir_kernel *kernel) {
-    ir_value last = kernel->insts.count - 1;
-    while (last && ir_at(kernel, last)->op <= IR_CONSTANT)
-        last--;
-    const struct ir_inst *end = ir_at(kernel, last);
-    bool ends_block = end->op == IR_END && ir_at(kernel, (ir_value)end->immediate)->op == IR_BLOCK;
-    return ends_block ? (ir_value)end->immediate : 0;
-}
-
 struct divergence find_divergence(struct arena *arena, const struct ir_kernel *kernel,
                                   enum divergence_scope scope) {
     uint32_t count = kernel->insts.count, locals = kernel->locals.count;
@@ -167,7 +158,7 @@ struct divergence find_divergence(struct arena *arena, const struct ir_kernel *k
         .result.values = ARENA_ARRAY(arena, struct shape, count),
         .result.locals = ARENA_ARRAY(arena, struct shape, locals),
         .result.divergent = ARENA_ARRAY(arena, bool, count),
-        .result.body = find_body(kernel),
+        .result.body = ir_body_block(kernel),
         .arm_ends = ir_arm_ends(arena, kernel),
         .divergent_from = ARENA_ARRAY(arena, ir_value, count),
         .extents = ARENA_ARRAY(arena, struct local_extent, locals),

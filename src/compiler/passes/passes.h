@@ -34,6 +34,12 @@ struct ir_kernel *pass_widen_narrow(struct arena *arena, const struct ir_kernel 
 /* Keeps from division, shifts and conversions the operands for which machines differ or trap. */
 struct ir_kernel *pass_guard_arithmetic(struct arena *arena, const struct ir_kernel *kernel);
 
+/* For targets that can break only out of the innermost loop or switch. Afterwards an exit targets
+ * the innermost block or loop round it, or else ir_body_block(), and then it is a plain return.
+ * Most other blocks become branches; those that stay have many exits, as a long switch has. Run it
+ * after every pass that makes blocks or loops with exits. It also removes what is dead. */
+struct ir_kernel *pass_single_exits(struct arena *arena, const struct ir_kernel *kernel);
+
 /* Contracts a product and a sum, as WGSL allows and `precise` does not. */
 struct ir_kernel *pass_fuse_multiply_add(struct arena *arena, const struct ir_kernel *kernel);
 
