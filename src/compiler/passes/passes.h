@@ -31,6 +31,29 @@ struct ir_kernel *pass_zero_workgroup(struct arena *arena, const struct ir_kerne
  * the bits of a u32. */
 struct ir_kernel *pass_widen_narrow(struct arena *arena, const struct ir_kernel *kernel);
 
+/* Leaves no f16 in the type of any variable. It runs after pass_widen_narrow, on a device without
+ * WEFT_FEATURE_F16; on one with it, it returns `kernel`.
+ *
+ * A binding that holds an f16 becomes an array of words: vec4<u32> if it is a uniform, u32 if it is
+ * read-only, and otherwise atomic<u32>, or atomic<u64> if it has 64-bit atomics. The array is
+ * runtime-sized if the old type was, and IR_LENGTH still means ir_runtime_length() of the old type.
+ * The backend must round the bound range, or the bytes of a `by_value` uniform, up to 16. An f64 in
+ * such a binding passes through a u64. In other variables each f16 becomes a u32, so
+ * ir_space_size() may grow. */
+struct ir_kernel *pass_emulate_half_memory(struct arena *arena, struct ir_kernel *kernel);
+
+/* Inlines the prelude (compiler/prelude/) for a target whose functions are only WGSL's. It replaces
+ * each IR_LIBM operation on f64, and in a precise kernel also those on f32, and division, sqrt and
+ * rsqrt. Any such operation that is left may be the target's approximate one. It runs after
+ * pass_widen_narrow and before pass_guard_arithmetic, and only once. It may add locals, constant
+ * variables, blocks with exits, and loops of under 100 turns.
+ *
+ * If it links anything it marks the kernel `precise`: the emitter must then keep the driver from
+ * contracting and reassociating, and ask it for IEEE infinities, NaNs and signed zeros. The linked
+ * code does not need a fused IR_FMA. On f64 it uses u64, so a backend offers WEFT_FEATURE_F64 only
+ * together with WEFT_FEATURE_I64. */
+struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel);
+
 /* Keeps from division, shifts and conversions the operands for which machines differ or trap. */
 struct ir_kernel *pass_guard_arithmetic(struct arena *arena, const struct ir_kernel *kernel);
 
