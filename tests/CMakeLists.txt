@@ -6,7 +6,7 @@ function(weft_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set(environment WEFT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache WEFT=$<TARGET_FILE:weft_tool>
                   ASAN_OPTIONS=protect_shadow_gap=0 PYTHONDONTWRITEBYTECODE=1)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
 endfunction()
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)

@@ -96,6 +96,22 @@ gpu_result fake_device_memory(size_t *size, int device) {
     return may_fail("cuDeviceTotalMem");
 }
 
+gpu_result fake_device_uuid(gpu_uuid *uuid, int device) {
+    memset(uuid, device, 16);
+    return may_fail("cuDeviceGetUuid");
+}
+
+gpu_result fake_memory_info(size_t *available, size_t *total) {
+    *available = *total = (size_t)1 << 30;
+    return in_context("cuMemGetInfo");
+}
+
+/* NVRTC asks any driver that it finds for private tables, to use the driver's cache. */
+gpu_result fake_export_table(const void **table, const gpu_uuid *id) __asm__("cuGetExportTable");
+gpu_result fake_export_table(const void **table, const gpu_uuid *id) {
+    return GPU_NOT_INITIALIZED;
+}
+
 gpu_result fake_device_attribute(int *value, unsigned attribute, int device) {
     const int values[GPU_MAX_SHARED_BYTES + 1] = {
         [GPU_MAX_BLOCK_THREADS] = 1024,

@@ -61,10 +61,14 @@ static weft_status describe(struct gpu *gpu, const struct gpu_driver *driver, in
     };
     size_t memory = 0;
     uint32_t architecture = 0;
+    char uuid[16];
     TRY(GPU_CALL(driver, device_get, &gpu->handle, index));
     TRY(GPU_CALL(driver, device_name, gpu->name, sizeof gpu->name - 1, gpu->handle));
     TRY(GPU_CALL(driver, device_memory, &memory, gpu->handle));
+    TRY(GPU_CALL(driver, device_uuid, (gpu_uuid *)uuid, gpu->handle));
     TRY(read_attributes(gpu, &architecture));
+    gpu->uuid = uuid_format(uuid);
+    gpu->info.uuid = gpu->uuid.string;
     gpu->info.memory = memory;
     snprintf(gpu->id, sizeof gpu->id, "cuda:%d", index);
     snprintf(gpu->capability, sizeof gpu->capability, "sm_%" PRIu32, architecture);
@@ -126,6 +130,10 @@ static weft_status start(struct gpu *gpu) {
     TRY(gpu_enter(gpu));
     weft_status status =
         GPU_CALL(gpu->driver, stream_create, &gpu->stream, GPU_STREAM_NON_BLOCKING);
+    size_t available = 0, total;
+    if (status == WEFT_OK)
+        status = GPU_CALL(gpu->driver, memory_info, &available, &total);
+    gpu->info.free_memory = available;
     gpu_leave(gpu);
     return status;
 }

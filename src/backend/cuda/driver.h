@@ -14,6 +14,7 @@ typedef struct CUctx_st *gpu_context;
 typedef struct CUstream_st *gpu_stream;
 typedef struct CUmod_st *gpu_module;
 typedef struct CUfunc_st *gpu_function;
+typedef struct CUuuid_st gpu_uuid; /* 16 bytes */
 
 /* X(our name, the header's name, value) */
 #define GPU_CONSTANTS(X)                                                                           \
@@ -44,6 +45,7 @@ typedef struct CUfunc_st *gpu_function;
     X(device_get, cuDeviceGet, "", int *, int)                                                     \
     X(device_name, cuDeviceGetName, "", char *, int, int)                                          \
     X(device_memory, cuDeviceTotalMem, "_v2", size_t *, int)                                       \
+    X(device_uuid, cuDeviceGetUuid_v2, "", gpu_uuid *, int)                                        \
     X(device_attribute, cuDeviceGetAttribute, "", int *, unsigned, int)                            \
     X(context_retain, cuDevicePrimaryCtxRetain, "", gpu_context *, int)                            \
     X(context_release, cuDevicePrimaryCtxRelease, "_v2", int)                                      \
@@ -52,6 +54,7 @@ typedef struct CUfunc_st *gpu_function;
     X(stream_create, cuStreamCreate, "", gpu_stream *, unsigned)                                   \
     X(stream_destroy, cuStreamDestroy, "_v2", gpu_stream)                                          \
     X(stream_wait, cuStreamSynchronize, "", gpu_stream)                                            \
+    X(memory_info, cuMemGetInfo, "_v2", size_t *, size_t *)                                        \
     X(allocate, cuMemAlloc, "_v2", gpu_address *, size_t)                                          \
     X(deallocate, cuMemFree, "_v2", gpu_address)                                                   \
     X(upload, cuMemcpyHtoDAsync, "_v2", gpu_address, const void *, size_t, gpu_stream)             \

@@ -13,6 +13,7 @@ struct gpu {
     weft_device_info info; /* its strings are below */
     struct backend_limits limits;
     char id[24], name[256], capability[24];
+    struct uuid_text uuid;
 
     /* The primary context, which other CUDA libraries in the process use too. */
     gpu_context context;
