@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import check, cpu, cuda, startup
+from . import check, cpu, cuda, kernels, startup
 from .measure import Session, Skipped, Table
 from .native import Weft
 
@@ -16,6 +16,8 @@ PARTS: dict[str, Callable[[Session], Table]] = {
     "dispatch": cuda.dispatch,
     "native": cpu.native,
     "interp": cpu.interpreter,
+    "kernels-gpu": kernels.on_gpu,
+    "kernels-cpu": kernels.on_cpu,
     "startup": startup.measure,
     "check": check.measure,
 }
@@ -26,7 +28,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--rounds", type=int, default=15, help="timed turns of each contender")
-    parser.add_argument("--case", default="", help="only formulas whose label has this, as f32")
+    parser.add_argument("--case", default="", help="only formulas and kernels whose label has this")
+    parser.add_argument(
+        "--device", action="append", default=[], help="run the kernels on this device; repeatable"
+    )
     parser.add_argument("--strict", action="store_true", help="exit with 1 if a target is missed")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.parts if name not in PARTS]:
@@ -56,7 +61,8 @@ def main() -> int:
         os.environ["WEFT_CACHE_DIR"] = os.path.join(folder, "cache")
         os.environ.pop("WEFT_DEVICE", None)
         build = arguments.build.resolve()
-        session = Session(Weft(build), build, Path(folder), arguments.rounds, arguments.case)
+        choices = arguments.rounds, arguments.case, arguments.device
+        session = Session(Weft(build), build, Path(folder), *choices)
         verdicts = run_parts(session, arguments.parts or list(PARTS))
     print(f"{sum(verdicts)} of {len(verdicts)} targets met.")
     return int(arguments.strict and not all(verdicts))

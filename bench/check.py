@@ -1,10 +1,10 @@
 """Checking a WGSL module, beside wgpu-native's wgpuDeviceCreateShaderModule."""
 
-import ctypes as c
 import re
 from pathlib import Path
 
-from .measure import Session, Skipped, Table, Turn, WrongResult, figure, import_peer, medians
+from .measure import Session, Table, Turn, figure, medians
+from .wgpu_peer import Wgpu, per_call
 
 SHADERS = Path(__file__).parent / "shaders"
 SPEEDUP = 2
@@ -28,42 +28,6 @@ def shaders() -> dict[str, str]:
     }
 
 
-def per_call(seconds: float, count: int) -> float:
-    if seconds < 0:
-        raise WrongResult("a valid shader was refused")
-    return seconds / count
-
-
-class Wgpu:
-    """wgpu-py only finds the library and makes the device. The timed call is made from C."""
-
-    def __init__(self) -> None:
-        wgpu = import_peer("wgpu")
-        self.native = import_peer("wgpu.backends.wgpu_native._ffi")
-        self.version = ".".join(map(str, self.native.lib_version_info))
-        try:
-            self.device = wgpu.gpu.request_adapter_sync().request_device_sync()
-        except RuntimeError as error:
-            raise Skipped(f"wgpu-native has no device ({error})") from None
-
-    def turn(self, session: Session, source: str, count: int) -> Turn:
-        self.device.create_shader_module(code=source)  # raises if the shader is refused
-        ffi, lib = self.native.ffi, self.native.lib
-        text = ffi.new("char[]", source.encode())
-        chain = {"sType": lib.WGPUSType_ShaderSourceWGSL}
-        wgsl = ffi.new("WGPUShaderSourceWGSL *", [chain, [text, len(text) - 1]])
-        descriptor = ffi.new("WGPUShaderModuleDescriptor *", [ffi.addressof(wgsl.chain)])
-        create, release = lib.wgpuDeviceCreateShaderModule, lib.wgpuShaderModuleRelease
-        arguments = (create, release, self.device._internal, descriptor, wgsl, text)
-
-        def run() -> float:
-            # The last two are named only to keep alive what the descriptor points to.
-            pointers = (c.c_void_p(int(ffi.cast("uintptr_t", it))) for it in arguments[:-2])
-            return per_call(session.weft.probes.probe_check(*pointers, count), count)
-
-        return run
-
-
 def weft_turn(session: Session, source: str, count: int) -> Turn:
     text = source.encode()
     return lambda: per_call(session.weft.probes.probe_weft_check(text, count), count)
@@ -80,7 +44,7 @@ def measure(session: Session) -> Table:
         count = max(BYTES_IN_A_TURN // len(source), 1)
         turns = {
             "weft": weft_turn(session, source, count),
-            "wgpu": wgpu.turn(session, source, count),
+            "wgpu": wgpu.check_turn(session, source, count),
         }
         seconds = medians(turns, session.rounds)
         speedup = seconds["wgpu"] / seconds["weft"]

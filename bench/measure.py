@@ -32,6 +32,7 @@ class Session:
     folder: Path  # for files that are removed at the end
     rounds: int
     case: str
+    devices: list[str]  # for the kernels, in place of those that the targets name
 
     def open(self, device: str) -> Device:
         try:
@@ -91,6 +92,13 @@ class Table:
         self.rows.append([*cells, "no peer" if met is None else "met" if met else "**missed**"])
         if met is not None:
             self.verdicts.append(met)
+
+    def add_judged(self, cells: list[str], conditions: list[bool]) -> None:
+        """A row with no conditions has no target."""
+        if conditions:
+            self.add(cells, all(conditions))
+        else:
+            self.rows.append([*cells, ""])
 
     def markdown(self) -> str:
         rule = ["---", *["---:"] * (len(self.columns) - 1), "---"]

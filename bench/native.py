@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[Any]
+Grid = tuple[int, int, int]
 
 ERROR_UNAVAILABLE = 3
+GPU_KINDS = (2, 3, 4)
 MAX_RANK = 32
 DTYPES = {"float32": 11, "float64": 12}
 
@@ -49,6 +51,23 @@ class Array(c.Structure):
 
 class Operand(c.Structure):
     _fields_ = (("name", c.c_char_p), ("array", Array))
+
+
+class Argument(c.Structure):
+    _fields_ = (
+        ("name", c.c_char_p),
+        ("buffer", c.c_void_p),
+        ("offset", c.c_uint64),
+        ("size", c.c_uint64),
+    )
+
+
+class Groups(c.Structure):
+    _fields_ = tuple((axis, c.c_uint32) for axis in "xyz")
+
+
+class KernelOptions(c.Structure):
+    _fields_ = (("struct_size", c.c_size_t), ("entry", c.c_char_p))
 
 
 class OnePointerOptions(c.Structure):
@@ -107,13 +126,15 @@ class Device(Handle):
         info = weft.library.weft_device_get_info(self).contents
         self.name = f"{info.name.decode()} ({info.capability.decode()})"
         self.compute_units = int(info.compute_units)
+        self.is_gpu = info.kind in GPU_KINDS
 
     def wait(self) -> None:
         self.weft.check(self.weft.library.weft_device_wait(self))
 
-    def kernel(self, source: str) -> Handle:
+    def kernel(self, source: str, entry: str = "") -> Handle:
         module = Handle(self.weft, "module", source.encode(), None)
-        return Handle(self.weft, "kernel", self, module, None)
+        choice = KernelOptions(c.sizeof(KernelOptions), entry.encode() or None)
+        return Handle(self.weft, "kernel", self, module, c.byref(choice))
 
 
 class Buffer(Handle):
@@ -129,6 +150,15 @@ class Buffer(Handle):
         start, size = c.c_uint64(0), c.c_uint64(array.nbytes)
         self.weft.check(self.weft.library.weft_buffer_read(self, start, address(array), size))
         return array
+
+
+def dispatcher(kernel: Handle, buffers: Mapping[str, Buffer], grid: Grid) -> Callable[[], None]:
+    """A function that dispatches the kernel, and on a GPU does not wait for it."""
+    bound = (Argument(name.encode(), buffer.pointer) for name, buffer in buffers.items())
+    arguments, groups, weft = (Argument * len(buffers))(*bound), Groups(*grid), kernel.weft
+    return lambda: weft.check(
+        weft.library.weft_kernel_dispatch(kernel, arguments, c.c_size_t(len(buffers)), groups)
+    )
 
 
 def evaluator(
