@@ -57,17 +57,18 @@ target_link_libraries(backend_cuda PRIVATE fake_cuda)
 # An RPATH, unlike a RUNPATH, comes before an LD_LIBRARY_PATH that holds the real driver.
 target_link_options(backend_cuda PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags>)
 
-# Each cli/test_NAME.py is run by pytest as the test cli_NAME, with the tool's path in $WEFT.
+# Each LAYER/test_NAME.py is run by pytest as the test LAYER_NAME, with the tool's path in $WEFT.
 execute_process(COMMAND ${WEFT_PYTHON} -c "import numpy, pytest" RESULT_VARIABLE python_lacks
                 OUTPUT_QUIET ERROR_QUIET)
-file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
+file(GLOB scripts CONFIGURE_DEPENDS */test_*.py)
 foreach(script ${scripts})
-  string(REGEX REPLACE ".*/test_(.*)\\.py$" "cli_\\1" name ${script})
+  string(REGEX REPLACE ".*/(.*)/test_(.*)\\.py$" "\\1_\\2" name ${script})
   if(python_lacks)
     weft_add_test(${name} ${CMAKE_COMMAND} -E echo "SKIPPED ${name}: it needs pytest and NumPy")
     set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
   else()
-    weft_add_test(${name} ${WEFT_PYTHON} -m pytest -q -rfEs -p no:cacheprovider ${script})
+    weft_add_test(${name} ${WEFT_PYTHON} -m pytest -q -rfEs -p no:cacheprovider --confcutdir ${CMAKE_CURRENT_SOURCE_DIR}
+                  ${script})
   endif()
 endforeach()
 
