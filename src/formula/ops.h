@@ -33,6 +33,7 @@ struct op_info {
     /* For plain numbers. Which of the two is set tells how many operands it takes. */
     double (*unary)(double);
     double (*binary)(double, double);
+    bool costly; /* takes tens of instructions, where the others take a few */
 };
 
 extern const struct op_info op_table[];

@@ -6,6 +6,8 @@
  * registers. Beyond these, arithmetic hides the cost of narrow loads anyway. */
 enum { VECTOR_MAX_NODES = 256, VECTOR_MAX_ARRAYS = 16 };
 
+enum { WORKGROUP_THREADS = 256, MOST_COSTLY_COPIES = 32 };
+
 weft_dtype promote(weft_dtype a, weft_dtype b) {
     return weft_dtype_size(a) >= weft_dtype_size(b) ? a : b;
 }
@@ -108,18 +110,37 @@ static void type_nodes(struct program *program, const struct input_type *types) 
               (struct program_array){expression->inputs.count, dtype});
 }
 
+static unsigned count_costly(const struct program *program) {
+    unsigned count = 0;
+    LIST_FOR (id, &program->dag.nodes) {
+        const struct node *node = &program->dag.nodes.items[id];
+        count += node->dtype && op_table[node->op].costly;
+    }
+    return count;
+}
+
+/* Plain arithmetic moves memory fastest with one vector for each thread. Costly functions leave the
+ * memory idle unless a second is in flight, which pays until their inlined copies grow too many. */
+static void shape_vectors(struct program *program) {
+    size_t widest = weft_dtype_size(LIST_LAST(&program->arrays).dtype);
+    program->lanes =
+        widest == sizeof(float) ? VECTOR_BYTES / sizeof(float) : VECTOR_BYTES / sizeof(double);
+    unsigned costly = count_costly(program);
+    if (costly && 2 * costly * program->lanes <= MOST_COSTLY_COPIES) {
+        program->vectors = 2;
+        program->threads /= 2;
+    }
+}
+
 static void choose_access(struct program *program, enum access wanted) {
     bool small =
         program->dag.nodes.count <= VECTOR_MAX_NODES && program->arrays.count <= VECTOR_MAX_ARRAYS;
     program->access = wanted == ACCESS_VECTOR && !small ? ACCESS_SHIFTED : wanted;
-    program->lanes = 1;
-    program->rows_per_workgroup = WORKGROUP_THREADS;
-    if (program->access == ACCESS_VECTOR) {
-        size_t widest = weft_dtype_size(LIST_LAST(&program->arrays).dtype);
-        program->lanes =
-            widest == sizeof(float) ? VECTOR_BYTES / sizeof(float) : VECTOR_BYTES / sizeof(double);
-        program->rows_per_workgroup *= program->lanes * VECTORS_PER_THREAD;
-    }
+    program->lanes = program->vectors = 1;
+    program->threads = WORKGROUP_THREADS;
+    if (program->access == ACCESS_VECTOR)
+        shape_vectors(program);
+    program->rows_per_workgroup = program->threads * program->vectors * program->lanes;
 }
 
 static bool is_parameter(const struct dag *dag, struct node node) {

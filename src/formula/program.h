@@ -25,7 +25,7 @@ enum access {
     ACCESS_SHIFTED /* one row for each thread, from arrays that start anywhere in their bindings */
 };
 
-enum { FORMULA_MAX_PARAMETERS = 1000 };
+enum { FORMULA_MAX_PARAMETERS = 1000, VECTOR_BYTES = 16 };
 
 /* A value that is the same for every row, and reaches the kernel in its uniform. */
 struct parameter {
@@ -47,8 +47,11 @@ struct program {
     LIST(struct parameter) parameters; /* in the order of their nodes */
     LIST(struct program_array) arrays; /* the inputs, then the output, as they are bound */
     enum access access;
-    uint32_t lanes;              /* rows in one load */
-    uint32_t rows_per_workgroup; /* a power of two */
+    /* The shape of a launch. Each is a power of two. */
+    uint32_t lanes;   /* rows in one load */
+    uint32_t vectors; /* loads from each array by one thread */
+    uint32_t threads; /* in a workgroup */
+    uint32_t rows_per_workgroup;
     uint32_t uniform_size;
 };
 
@@ -67,8 +70,5 @@ void program_pack_parameters(const struct program *program, const double *scalar
 
 /* The kernel. Its bindings are the uniform and then the arrays. */
 const char *program_to_wgsl(struct arena *arena, const struct program *program);
-
-/* The shape of a launch. Each is a power of two. */
-enum { WORKGROUP_THREADS = 256, VECTOR_BYTES = 16, VECTORS_PER_THREAD = 2 };
 
 #endif

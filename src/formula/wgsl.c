@@ -168,11 +168,11 @@ static void put_terms(struct writer *writer) {
 
 static void put_scalar_entry(struct writer *writer) {
     PUT(writer,
-        "\n@compute @workgroup_size(%d)\n"
+        "\n@compute @workgroup_size(%u)\n"
         "fn main(@builtin(global_invocation_id) id: vec3<u32>) {\n"
         "    let i = id.x;\n"
         "    if (i >= p.rows) {\n        return;\n    }\n",
-        WORKGROUP_THREADS);
+        writer->program->threads);
     put_terms(writer);
     PUT(writer, "    out");
     put_index(writer, writer->input_arrays);
@@ -198,16 +198,16 @@ static void put_row_call(struct writer *writer, const char *prefix, const char *
 
 /* All loads come first: they overlap in flight, and an output may be one of the inputs. */
 static void put_whole_vectors(struct writer *writer) {
-    uint32_t lanes = writer->program->lanes;
-    for (int vector = 0; vector < VECTORS_PER_THREAD; vector++)
+    uint32_t lanes = writer->program->lanes, vectors = writer->program->vectors;
+    for (uint32_t vector = 0; vector < vectors; vector++)
         for (uint32_t i = 0; i < writer->input_arrays; i++)
-            PUT(writer, "        let a%u_%d = in%u[i%d];\n", i, vector, i, vector);
-    for (int vector = 0; vector < VECTORS_PER_THREAD; vector++) {
-        PUT(writer, "        out[i%d] = vec%u(\n", vector, lanes);
+            PUT(writer, "        let a%u_%u = in%u[i%u];\n", i, vector, i, vector);
+    for (uint32_t vector = 0; vector < vectors; vector++) {
+        PUT(writer, "        out[i%u] = vec%u(\n", vector, lanes);
         for (uint32_t lane = 0; lane < lanes; lane++) {
             PUT(writer, "            ");
             put_row_call(writer, "a",
-                         arena_format(writer->text.arena, "_%d.%c", vector, "xyzw"[lane]));
+                         arena_format(writer->text.arena, "_%u.%c", vector, "xyzw"[lane]));
             PUT(writer, lane + 1 < lanes ? ",\n" : ");\n");
         }
     }
@@ -217,25 +217,26 @@ static void put_whole_vectors(struct writer *writer) {
 static void put_last_rows(struct writer *writer) {
     uint32_t lanes = writer->program->lanes;
     PUT(writer,
-        "    for (var i = i0; i <= i%d; i += %du) {\n"
+        "    for (var i = i0; i <= i%u; i += %uu) {\n"
         "        for (var k = 0u; k < %uu && i * %uu + k < p.rows; k++) {\n"
         "            out[i][k] = ",
-        VECTORS_PER_THREAD - 1, WORKGROUP_THREADS, lanes, lanes);
+        writer->program->vectors - 1, writer->program->threads, lanes, lanes);
     put_row_call(writer, "in", "[i][k]");
     PUT(writer, ";\n        }\n    }\n");
 }
 
 /* A thread's vectors lie a workgroup apart, so that adjacent threads load adjacent bytes. */
 static void put_vector_entry(struct writer *writer) {
+    uint32_t threads = writer->program->threads, vectors = writer->program->vectors;
     PUT(writer,
-        "\n@compute @workgroup_size(%d)\n"
+        "\n@compute @workgroup_size(%u)\n"
         "fn main(@builtin(workgroup_id) group: vec3<u32>,\n"
         "        @builtin(local_invocation_index) lane: u32) {\n"
-        "    let i0 = group.x * %du + lane;\n",
-        WORKGROUP_THREADS, WORKGROUP_THREADS * VECTORS_PER_THREAD);
-    for (int vector = 1; vector < VECTORS_PER_THREAD; vector++)
-        PUT(writer, "    let i%d = i0 + %du;\n", vector, vector * WORKGROUP_THREADS);
-    PUT(writer, "    if (i%d < p.rows / %uu) {\n", VECTORS_PER_THREAD - 1, writer->program->lanes);
+        "    let i0 = group.x * %uu + lane;\n",
+        threads, threads * vectors);
+    for (uint32_t vector = 1; vector < vectors; vector++)
+        PUT(writer, "    let i%u = i0 + %uu;\n", vector, vector * threads);
+    PUT(writer, "    if (i%u < p.rows / %uu) {\n", vectors - 1, writer->program->lanes);
     put_whole_vectors(writer);
     PUT(writer, "        return;\n    }\n");
     put_last_rows(writer);
