@@ -7,10 +7,11 @@ from functools import partial
 from typing import Any
 
 from .formulas import Case, cases
-from .measure import Session, Table, figure, import_peer, medians, timed
+from .measure import Session, Table, figure, import_peer, medians, repeated
 from .native import Device, Floats, address, evaluator
 
 ROWS = 10**7
+CALLS = 3  # in a turn, so that it is not all spent waking the cores from the turn before
 NATIVE_SPEEDUP, NATIVE_COPY_SHARE = 3.0, 0.85
 INTERP_ARITHMETIC_SPEEDUP, INTERP_FUNCTION_SPEEDUP = 1.3, 4.0
 
@@ -48,7 +49,7 @@ def time_case(session: Session, device: Device, numexpr: Any, case: Case) -> dic
         "memcpy": partial(copy, device, copied, case.x, True),
         "loop": partial(copy, device, copied, case.x, False),
     }
-    seconds = medians({name: timed(job) for name, job in work.items()}, session.rounds)
+    seconds = medians({name: repeated(job, CALLS) for name, job in work.items()}, session.rounds)
     case.verify(outputs)
     return seconds
 

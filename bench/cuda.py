@@ -6,7 +6,7 @@ import numpy as np
 
 from .formulas import Case, cases
 from .gpu_peers import Form, Peer, find_peers
-from .measure import Session, Table, Turn, WrongResult, figure, medians, timed
+from .measure import Session, Table, WrongResult, figure, medians, repeated, timed
 from .native import Buffer, Device, evaluator
 
 ROWS = 10**8
@@ -40,15 +40,6 @@ def weft_form(device: Device, case: Case) -> Form:
     return Form(evaluator(device, case.text, inputs, output), device.wait, output.read)
 
 
-def queued(form: Form) -> Turn:
-    def work() -> None:
-        for _ in range(CALLS):
-            form.start()
-        form.wait()
-
-    return timed(work, CALLS)
-
-
 def time_case(session: Session, device: Device, peers: list[Peer], case: Case) -> dict[str, float]:
     """The seconds of each library's best form, and of a copy of one array."""
     forms = {("weft", 0): weft_form(device, case)}
@@ -56,7 +47,7 @@ def time_case(session: Session, device: Device, peers: list[Peer], case: Case) -
         forms |= {(peer.name, index): form for index, form in enumerate(peer.forms(case))}
     probes = session.weft.probes
     check_driver(probes.probe_cuda_reserve(c.c_size_t(case.x.nbytes)))
-    turns = {key: queued(form) for key, form in forms.items()}
+    turns = {key: repeated(form.start, CALLS, form.wait) for key, form in forms.items()}
     turns["copy", 0] = timed(lambda: check_driver(probes.probe_cuda_copy(CALLS)), CALLS)
     seconds = medians(turns, session.rounds)
     case.verify({f"{name} (form {index})": form.result() for (name, index), form in forms.items()})

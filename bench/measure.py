@@ -59,6 +59,19 @@ def timed(work: Callable[[], object], count: int = 1) -> Turn:
     return turn
 
 
+def repeated(
+    call: Callable[[], object], count: int, finish: Callable[[], object] = lambda: None
+) -> Turn:
+    """Wall time for each of `count` calls in a row, with one `finish` after them."""
+
+    def work() -> None:
+        for _ in range(count):
+            call()
+        finish()
+
+    return timed(work, count)
+
+
 def medians(turns: Mapping[Key, Turn], rounds: int) -> dict[Key, float]:
     """Warms each contender up, then interleaves them so that drift and noise fall on all alike."""
     order = list(turns)
