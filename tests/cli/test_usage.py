@@ -55,7 +55,8 @@ def test_devices_lists_what_can_be_opened(weft):
     ids = [device["id"] for device in listed["devices"]]
     assert "cpu" in ids
     assert all(missing["reason"] for missing in listed["unavailable"])
-    assert [line.split()[0] for line in weft("devices").stdout.splitlines()][: len(ids)] == ids
+    lines = weft("devices").stdout.splitlines()
+    assert [line.split()[0] for line in lines if line[:1].strip()][: len(ids)] == ids
     for device in ids:
         assert weft("eval", "6*7", f"--device={device}").stdout == "42\n"
 
