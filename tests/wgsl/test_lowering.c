@@ -1,5 +1,5 @@
 /* What lowering must preserve, seen by running kernels. */
-#include "support/devices.h"
+#include "support/run.h"
 #include "support/wgsl.h"
 
 #include <stdio.h>
@@ -23,19 +23,8 @@ static void check_run(const char *size, const char *globals, const char *body,
     uint32_t words[WORDS];
     for (uint32_t i = 0; i < WORDS; i++)
         words[i] = i;
-    weft_module *module = valid_module(source);
-    weft_kernel *kernel;
-    weft_buffer *buffer;
-    assert_ok(weft_kernel_create(test_device, module, NULL, &kernel));
-    assert_ok(weft_buffer_create(test_device, sizeof words,
-                                 WEFT_OPTIONS(weft_buffer_options, .data = words), &buffer));
-    assert_ok(weft_kernel_dispatch(kernel, &(weft_argument){"o", buffer}, 1, (weft_grid){1, 2, 1}));
-    assert_ok(weft_buffer_read(buffer, 0, words, sizeof words));
-    weft_buffer_release(buffer);
-    weft_kernel_release(kernel);
-    weft_module_release(module);
-    for (size_t i = 0; i < bytes / sizeof *wanted; i++)
-        assert_int_equal(words[i], wanted[i]);
+    run_source(source, (weft_grid){1, 2, 1}, words, sizeof words);
+    assert_words_equal(words, wanted, bytes / sizeof *wanted);
 }
 
 #define ONCE "if i > 0 { return; }"
