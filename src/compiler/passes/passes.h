@@ -54,6 +54,13 @@ struct ir_kernel *pass_emulate_half_memory(struct arena *arena, struct ir_kernel
  * together with WEFT_FEATURE_I64. */
 struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel);
 
+/* Does leading_zeros, count_ones and reverse_bits of 64-bit integers on their 32-bit halves. */
+struct ir_kernel *pass_split_bit_counts(struct arena *arena, const struct ir_kernel *kernel);
+
+/* Does pack_half and unpack_half on the bits, where a target's own may truncate or lose subnormals.
+ * Its conversions stay in range, so it is best run after pass_guard_arithmetic. */
+struct ir_kernel *pass_expand_half_conversions(struct arena *arena, const struct ir_kernel *kernel);
+
 /* Keeps from division, shifts and conversions the operands for which machines differ or trap. */
 struct ir_kernel *pass_guard_arithmetic(struct arena *arena, const struct ir_kernel *kernel);
 
