@@ -63,21 +63,22 @@ LANE_INLINE char *first_lane_at(const char *base, u32 offset) {
 #define STORE_MASKED(BITS, size) "vpmaskmov" size " %0, %2, (%1)" : : "x"(value), "r"(at), "x"(on)
 #endif
 
-/* A gather's offsets are signed, so it counts from the middle of their range. */
+/* A gather's offsets are signed, so it counts from the middle of their range. The loads are
+ * volatile because GCC would hoist them out of a loop, clobber or not. */
 #define DEFINE_MASKED_BY_MACHINE(BITS, V, size)                                                    \
     LANE_INLINE v##V gather_masked##BITS(const char *base, vu32 offsets, vb32 mask) {              \
         v##V r = {0};                                                                              \
         MACHINE_MASK(BITS, mask);                                                                  \
-        __asm__(GATHER(BITS, size)                                                                 \
-                : "r"((__UINTPTR_TYPE__)base + 0x80000000u), "v"(offsets ^ 0x80000000u)            \
-                : "memory");                                                                       \
+        __asm__ volatile(GATHER(BITS, size)                                                        \
+                         : "r"((__UINTPTR_TYPE__)base + 0x80000000u), "v"(offsets ^ 0x80000000u)   \
+                         : "memory");                                                              \
         return r;                                                                                  \
     }                                                                                              \
     LANE_INLINE v##V load_masked##BITS(const char *base, u32 offset, vb32 mask) {                  \
         v##V r;                                                                                    \
         const char *at = first_lane_at(base, offset);                                              \
         MACHINE_MASK(BITS, mask);                                                                  \
-        __asm__(LOAD_MASKED(BITS, size) : "memory");                                               \
+        __asm__ volatile(LOAD_MASKED(BITS, size) : "memory");                                      \
         return r;                                                                                  \
     }                                                                                              \
     LANE_INLINE void store_masked##BITS(char *base, u32 offset, vb32 mask, v##V value) {           \
