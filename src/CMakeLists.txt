@@ -11,7 +11,10 @@ function(embed_text name)
                      COMMAND ${CMAKE_COMMAND} -DNAME=${name} "-DFILES=${ARGN}" -P ${script})
   set(sources ${sources} ${CMAKE_CURRENT_BINARY_DIR}/${name}.c PARENT_SCOPE)
 endfunction()
-embed_text(cuda_prelude_text compiler/emit/cuda_prelude.cu)
+set(preludes compiler/emit/preludes)
+embed_text(cuda_prelude_text ${preludes}/types.cu ${preludes}/cuda.cu ${preludes}/subgroups.cu)
+embed_text(hip_prelude_text ${preludes}/types.cu ${preludes}/hip.cu ${preludes}/subgroups.cu)
+embed_text(opencl_prelude_text ${preludes}/opencl.cl)
 embed_text(host_prelude_text compiler/lanes/launch.h compiler/lanes/vectors.h
            compiler/lanes/arithmetic.h compiler/lanes/access.h)
 

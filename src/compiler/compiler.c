@@ -48,12 +48,31 @@ uint32_t compile_needed_features(const struct ir_kernel *kernel) {
     return needed;
 }
 
-const char *compile_to_cuda(struct arena *arena, const struct ir_kernel *kernel) {
+static const char *compile_to_dialect(struct arena *arena, const struct ir_kernel *kernel,
+                                      const struct gpu_dialect *dialect) {
     struct ir_kernel *lowered = RUN(zero_workgroup, kernel);
-    lowered = RUN(expand_inputs, lowered, NULL);
+    lowered =
+        dialect->subgroup_inputs[0] ? RUN(expand_ids, lowered) : RUN(expand_inputs, lowered, NULL);
     lowered = RUN(widen_narrow, lowered);
     lowered = RUN(guard_arithmetic, lowered);
-    return emit_cuda(arena, RUN(remove_dead, lowered));
+    return emit_gpu(arena, RUN(remove_dead, lowered), dialect);
+}
+
+const char *compile_to_cuda(struct arena *arena, const struct ir_kernel *kernel) {
+    return compile_to_dialect(arena, kernel, &cuda_dialect);
+}
+
+const char *compile_to_hip(struct arena *arena, const struct ir_kernel *kernel) {
+    return compile_to_dialect(arena, kernel, &hip_dialect);
+}
+
+const struct ir_kernel *compile_uniform_barriers(struct arena *arena,
+                                                 const struct ir_kernel *kernel) {
+    return barriers_are_uniform(arena, kernel) ? kernel : RUN(gather_barriers, kernel);
+}
+
+const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kernel) {
+    return compile_to_dialect(arena, compile_uniform_barriers(arena, kernel), &opencl_dialect);
 }
 
 const struct ir_kernel *compile_for_cpu(struct arena *arena, const struct ir_kernel *kernel,

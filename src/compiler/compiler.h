@@ -19,7 +19,7 @@ uint32_t compile_needed_features(const struct ir_kernel *kernel);
 
 /* CUDA C++ that needs no header and no compiler option but the architecture (sm_70 or later).
  *
- * The function is extern "C" and named CUDA_KERNEL_NAME. Launch it with one-dimensional blocks of
+ * The function is extern "C" and named GPU_KERNEL_NAME. Launch it with one-dimensional blocks of
  * ir_workgroup_threads(), and ir_space_size(IR_SPACE_WORKGROUP) bytes of dynamic shared memory if
  * that is over CUDA_STATIC_SHARED_LIMIT. Its parameters are one for each binding, in order, then
  * the hidden words. A binding is a device pointer or, if `by_value`, its bytes in a struct whose
@@ -29,8 +29,22 @@ uint32_t compile_needed_features(const struct ir_kernel *kernel);
  * written must not overlap another, unless each invocation reads its part before it writes it. */
 const char *compile_to_cuda(struct arena *arena, const struct ir_kernel *kernel);
 
-#define CUDA_KERNEL_NAME "weft_kernel"
-enum { CUDA_STATIC_SHARED_LIMIT = 48 << 10 };
+/* The same for hipRTC, with no dynamic shared memory. It suits wavefronts of 32 and of 64 lanes. */
+const char *compile_to_hip(struct arena *arena, const struct ir_kernel *kernel);
+
+/* OpenCL C 1.2, or 2.0 if the kernel uses subgroups. It is launched as CUDA's is, except that a
+ * binding's parameter is its whole buffer, and the hidden words end with each binding's offset
+ * into that, in units of OPENCL_OFFSET_UNIT. A precise kernel wants correctly rounded division and
+ * square roots from the build's options. */
+const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kernel);
+
+/* The kernel, or one that does the same in which all invocations reach each barrier together. That
+ * one has a few more bytes of workgroup memory. compile_to_opencl() begins with this. */
+const struct ir_kernel *compile_uniform_barriers(struct arena *arena,
+                                                 const struct ir_kernel *kernel);
+
+#define GPU_KERNEL_NAME "weft_kernel"
+enum { CUDA_STATIC_SHARED_LIMIT = 48 << 10, OPENCL_OFFSET_UNIT = 16 };
 
 /* The passes that both CPU tiers share. `fused` says that the processor has fused multiply-add. */
 const struct ir_kernel *compile_for_cpu(struct arena *arena, const struct ir_kernel *kernel,

@@ -10,7 +10,7 @@
 
 enum { OLDEST_IN_EVERY_RELEASE = 75, HOPPER = 90, FUTURE = 990 };
 
-static const char empty_kernel[] = "extern \"C\" __global__ void " CUDA_KERNEL_NAME "() {}";
+static const char empty_kernel[] = "extern \"C\" __global__ void " GPU_KERNEL_NAME "() {}";
 
 struct job {
     struct arena arena;
@@ -30,7 +30,7 @@ static bool assert_compiles(const char *source, int architecture, const char *ma
     assert_ok(arena_run(&job.arena, run_job, &job));
     assert_non_null(memmem(job.image.bytes, job.image.size, mark, strlen(mark)));
     assert_non_null(
-        memmem(job.image.bytes, job.image.size, CUDA_KERNEL_NAME, strlen(CUDA_KERNEL_NAME)));
+        memmem(job.image.bytes, job.image.size, GPU_KERNEL_NAME, strlen(GPU_KERNEL_NAME)));
     arena_free(&job.arena);
     return job.image.cached;
 }
@@ -40,7 +40,7 @@ static void images_are_cached_by_source_and_architecture(void **state) {
     assert_false(assert_compiles(empty_kernel, HOPPER, "\177ELF"));
     assert_true(assert_compiles(empty_kernel, HOPPER, "\177ELF"));
     assert_false(assert_compiles(empty_kernel, OLDEST_IN_EVERY_RELEASE, "\177ELF"));
-    assert_false(assert_compiles("__global__ void " CUDA_KERNEL_NAME "() {}", HOPPER, "\177ELF"));
+    assert_false(assert_compiles("__global__ void " GPU_KERNEL_NAME "() {}", HOPPER, "\177ELF"));
 }
 
 static void a_gpu_newer_than_the_compiler_gets_ptx(void **state) {

@@ -64,7 +64,7 @@ static weft_status load_image(const struct gpu_driver *driver, const void *image
     gpu_module module;
     TRY(GPU_CALL(driver, module_load, &module, image));
     kernel->module = module;
-    TRY(GPU_CALL(driver, module_function, &kernel->function, module, CUDA_KERNEL_NAME));
+    TRY(GPU_CALL(driver, module_function, &kernel->function, module, GPU_KERNEL_NAME));
     if (!kernel->dynamic_shared)
         return WEFT_OK;
     return GPU_CALL(driver, function_set, kernel->function, GPU_FUNCTION_DYNAMIC_SHARED,

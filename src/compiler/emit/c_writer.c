@@ -95,6 +95,13 @@ const char *c_value(struct c_writer *w, ir_value value) {
                                    : arena_format(w->out.arena, "v%u", value);
 }
 
+const char *c_space(const struct c_writer *w, ir_value pointer) {
+    const struct ir_variable *root =
+        &w->kernel->variables.items[ir_pointer_root(w->kernel, pointer)];
+    const char *space = w->dialect->spaces[root->by_value ? IR_SPACE_PRIVATE : root->space];
+    return space ? space : "";
+}
+
 const char *c_fill(struct c_writer *w, const char *text, const struct ir_inst *inst) {
     struct text out = {.arena = w->out.arena};
     weft_dtype first = ir_at(w->kernel, inst->args[0])->type;
@@ -113,6 +120,9 @@ const char *c_fill(struct c_writer *w, const char *text, const struct ir_inst *i
         case 'N':
             text_put(&out, ir_ops[inst->op].name);
             break;
+        case 'S':
+            text_put(&out, c_space(w, inst->args[0]));
+            break;
         case 'f':
             text_put(&out, first == WEFT_F32 ? "f" : "");
             break;
@@ -124,13 +134,14 @@ const char *c_fill(struct c_writer *w, const char *text, const struct ir_inst *i
     return text_string(&out);
 }
 
-static const char *find_spelling(const struct c_writer *w, const struct c_spelling *rows,
-                                 size_t count, const struct ir_inst *inst) {
-    unsigned type = TYPE_BIT(ir_at(w->kernel, inst->args[0])->type);
+const char *c_find_spelling(const struct c_writer *w, struct c_spellings spellings, unsigned op,
+                            weft_dtype type) {
     unsigned excluded = w->kernel->precise ? C_RELAXED : C_PRECISE;
-    for (size_t i = 0; i < count; i++)
-        if (rows[i].op == inst->op && rows[i].types & type && rows[i].when != excluded)
-            return rows[i].text;
+    for (size_t i = 0; i < spellings.count; i++) {
+        const struct c_spelling *row = &spellings.rows[i];
+        if (row->op == op && row->types & TYPE_BIT(type) && row->when != excluded)
+            return row->text;
+    }
     return NULL;
 }
 
@@ -141,11 +152,13 @@ static const char *bitcast_spelling(weft_dtype to, weft_dtype from) {
 }
 
 const char *c_expression(struct c_writer *w, const struct ir_inst *inst) {
-    const char *text = find_spelling(w, w->dialect->spellings, w->dialect->count, inst);
+    weft_dtype first = ir_at(w->kernel, inst->args[0])->type;
+    const struct c_spellings tables[] = {w->dialect->own, w->dialect->shared, C_SPELLINGS(plain_c)};
+    const char *text = NULL;
+    for (size_t i = 0; i < COUNT_OF(tables) && !text; i++)
+        text = c_find_spelling(w, tables[i], inst->op, first);
     if (!text && inst->op == IR_BITCAST)
-        text = bitcast_spelling(inst->type, ir_at(w->kernel, inst->args[0])->type);
-    if (!text)
-        text = find_spelling(w, plain_c, COUNT_OF(plain_c), inst);
+        text = bitcast_spelling(inst->type, first);
     return text ? c_fill(w, text, inst) : NULL;
 }
 

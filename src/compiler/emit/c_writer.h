@@ -27,7 +27,7 @@ enum c_arithmetic { C_ALWAYS, C_PRECISE, C_RELAXED };
 
 /* How a target spells an operation whose first operand has one of `types`. In the text, $0 to $3
  * are the operands, $T is the result's type, $A the first operand's, $U the unsigned type of that
- * size, $N the operation's name, and $f is "f" for an f32. */
+ * size, $N the operation's name, $f is "f" for an f32, and $S qualifies what $0 points to. */
 struct c_spelling {
     uint8_t op;
     uint16_t types;
@@ -35,10 +35,19 @@ struct c_spelling {
     uint8_t when; /* a c_arithmetic */
 };
 
-/* The first row that fits is taken, and after a target's own come those of plain C. */
-struct c_dialect {
-    const struct c_spelling *spellings;
+/* The first row that fits is taken. */
+struct c_spellings {
+    const struct c_spelling *rows;
     size_t count;
+};
+
+#define C_SPELLINGS(rows)                                                                          \
+    { rows, COUNT_OF(rows) }
+
+/* After a target's own spellings come those that it shares with others, then those of plain C. */
+struct c_dialect {
+    struct c_spellings own, shared;
+    const char *spaces[IR_SPACE_CONSTANT + 1]; /* the qualifier of each, if any, and a blank */
 };
 
 struct c_writer {
@@ -60,6 +69,13 @@ const char *c_literal(struct c_writer *w, weft_dtype type, uint64_t bits);
 
 /* A value's name, or a constant's literal. */
 const char *c_value(struct c_writer *w, ir_value value);
+
+/* The qualifier of the memory that a pointer leads into. */
+const char *c_space(const struct c_writer *w, ir_value pointer);
+
+/* The text of the row for `op` on `type` in this kernel, or NULL. */
+const char *c_find_spelling(const struct c_writer *w, struct c_spellings spellings, unsigned op,
+                            weft_dtype type);
 
 /* The scalar expression of an instruction, or NULL if the target has no spelling for it. */
 const char *c_expression(struct c_writer *w, const struct ir_inst *inst);

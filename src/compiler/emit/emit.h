@@ -3,8 +3,10 @@
 #define WEFT_EMIT_EMIT_H
 
 #include "compiler/compiler.h"
+#include "compiler/emit/gpu_dialect.h"
 
-const char *emit_cuda(struct arena *arena, const struct ir_kernel *kernel);
+const char *emit_gpu(struct arena *arena, const struct ir_kernel *kernel,
+                     const struct gpu_dialect *dialect);
 
 struct host_code emit_host(struct arena *arena, const struct gang_kernel *gang_kernel,
                            unsigned vector_bytes);

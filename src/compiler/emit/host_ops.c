@@ -1,7 +1,7 @@
 #include "compiler/emit/host_ops.h"
 
 /* What has no operator in C goes through the vector function even for a uniform value. */
-static const struct c_dialect host_c = {NULL, 0};
+static const struct c_dialect host_c = {0};
 
 void host_writer_init(struct host_writer *h, struct arena *arena, const struct gang_kernel *gang) {
     *h = (struct host_writer){.arena = arena, .gang = gang};

@@ -173,5 +173,17 @@ struct divergence find_divergence(struct arena *arena, const struct ir_kernel *k
         a.changed = false;
         visit_all(&a);
     }
+    a.result.finishing = a.divergent_from[a.result.body];
     return a.result;
+}
+
+bool barriers_are_uniform(struct arena *arena, const struct ir_kernel *kernel) {
+    if (!ir_has_op(kernel, IR_BARRIER))
+        return true;
+    struct divergence found = find_divergence(arena, kernel, ACROSS_WORKGROUP);
+    IR_FOR (id, kernel)
+        if (ir_at(kernel, id)->op == IR_BARRIER &&
+            (found.divergent[id] || (found.finishing && id > found.finishing)))
+            return false;
+    return true;
 }

@@ -28,10 +28,14 @@ struct divergence {
      *   set:         an invocation that skips it can read the local later;
      *   barrier and subgroup operations: an invocation that has not finished can skip it. */
     bool *divergent;
-    ir_value body; /* the block whose exits finish the kernel, or 0 */
+    ir_value body;      /* the block whose exits finish the kernel, or 0 */
+    ir_value finishing; /* past this, some may have finished while others have not; or 0 */
 };
 
 struct divergence find_divergence(struct arena *arena, const struct ir_kernel *kernel,
                                   enum divergence_scope scope);
+
+/* Whether each barrier is certainly reached by all of the workgroup's invocations, or by none. */
+bool barriers_are_uniform(struct arena *arena, const struct ir_kernel *kernel);
 
 #endif

@@ -89,12 +89,22 @@ static ir_value expand(const struct expander *e, unsigned input) {
     }
 }
 
-struct ir_kernel *pass_expand_inputs(struct arena *arena, const struct ir_kernel *kernel,
-                                     const struct gang_layout *gang) {
+static struct ir_kernel *expand_below(struct arena *arena, const struct ir_kernel *kernel,
+                                      const struct gang_layout *gang, enum ir_input limit) {
     struct ir_rewrite r;
     struct expander e = {&r.b, gang, kernel->entry.workgroup_size, ir_workgroup_threads(kernel)};
-    for (ir_rewrite_begin(&r, arena, kernel); ir_rewrite_next(&r);)
-        r.map[r.id] =
-            r.inst.op == IR_INPUT ? expand(&e, (unsigned)r.inst.immediate) : ir_rewrite_copy(&r);
+    for (ir_rewrite_begin(&r, arena, kernel); ir_rewrite_next(&r);) {
+        bool wanted = r.inst.op == IR_INPUT && r.inst.immediate < limit;
+        r.map[r.id] = wanted ? expand(&e, (unsigned)r.inst.immediate) : ir_rewrite_copy(&r);
+    }
     return r.b.kernel;
+}
+
+struct ir_kernel *pass_expand_inputs(struct arena *arena, const struct ir_kernel *kernel,
+                                     const struct gang_layout *gang) {
+    return expand_below(arena, kernel, gang, IR_INPUT_COUNT);
+}
+
+struct ir_kernel *pass_expand_ids(struct arena *arena, const struct ir_kernel *kernel) {
+    return expand_below(arena, kernel, NULL, IR_SUBGROUP_LANE);
 }

@@ -70,6 +70,11 @@ struct ir_kernel *pass_guard_arithmetic(struct arena *arena, const struct ir_ker
  * after every pass that makes blocks or loops with exits. It also removes what is dead. */
 struct ir_kernel *pass_single_exits(struct arena *arena, const struct ir_kernel *kernel);
 
+/* For targets where a barrier that some invocations miss may hang or crash. Afterwards all meet at
+ * barriers of the pass's own, and those that have finished hold nobody up. It adds a workgroup
+ * variable, so it comes before pass_zero_workgroup(). */
+struct ir_kernel *pass_gather_barriers(struct arena *arena, const struct ir_kernel *kernel);
+
 /* Contracts a product and a sum, as WGSL allows and `precise` does not. */
 struct ir_kernel *pass_fuse_multiply_add(struct arena *arena, const struct ir_kernel *kernel);
 
@@ -89,6 +94,9 @@ struct gang_layout {
  * first lane, either the global id (flat), or the local index and the group id. */
 struct ir_kernel *pass_expand_inputs(struct arena *arena, const struct ir_kernel *kernel,
                                      const struct gang_layout *gang);
+
+/* The same for a GPU whose subgroups are of its own size, so that their inputs stay. */
+struct ir_kernel *pass_expand_ids(struct arena *arena, const struct ir_kernel *kernel);
 
 /* For the CPU. */
 
