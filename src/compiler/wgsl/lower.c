@@ -152,3 +152,38 @@ struct ir_kernel *wgsl_lower(struct arena *arena, const struct wgsl_module *modu
     wgsl_inline(&l, entry, lower_inputs(&l, entry->parts.items, entry->parts.count));
     return kernel;
 }
+
+static const struct wgsl_decl *find_function(struct arena *arena, const struct wgsl_module *module,
+                                             const char *name) {
+    LIST_FOR (i, &module->decls) {
+        const struct wgsl_decl *decl = module->decls.items[i];
+        if (decl->function && !strcmp(decl->name->text, name))
+            return decl;
+    }
+    arena_fail(arena, WEFT_ERROR_INTERNAL, "%s has no function '%s'", module->source->name, name);
+}
+
+/* A pointer to a new variable for a parameter, or for a function's result. */
+static ir_value add_passed_variable(struct wgsl_lowerer *l, const struct wgsl_decl *decl) {
+    struct ir_variable variable = {decl->name->text, IR_SPACE_STORAGE, &decl->type->layout,
+                                   decl->kind == DECL_FUNCTION};
+    return ir_address(&l->b, ir_add_variable(&l->b, variable));
+}
+
+struct ir_kernel *wgsl_lower_function(struct arena *arena, const struct wgsl_module *module,
+                                      const char *name) {
+    struct wgsl_job job = {arena, module->source, module->strict, module->precise,
+                           .lowering = true};
+    struct wgsl_lowerer l = {.job = &job};
+    ir_builder_init(&l.b, arena, module->source);
+    const struct wgsl_decl *function = find_function(arena, module, name);
+    const struct wgsl_value **arguments =
+        ARENA_ARRAY(arena, const struct wgsl_value *, function->parts.count);
+    LIST_FOR (i, &function->parts) {
+        const struct wgsl_decl *parameter = function->parts.items[i];
+        arguments[i] = wgsl_load(&l, add_passed_variable(&l, parameter), parameter->type);
+    }
+    ir_value result = add_passed_variable(&l, function);
+    wgsl_store(&l, result, function->type, wgsl_inline(&l, function, arguments));
+    return l.b.kernel;
+}

@@ -16,4 +16,9 @@ const weft_module_info *wgsl_reflect(const struct wgsl_module *module);
 struct ir_kernel *wgsl_lower(struct arena *arena, const struct wgsl_module *module,
                              const weft_kernel_options *options);
 
+/* Makes the IR of a function from scalars to a scalar that uses no module-scope variable. It loads
+ * each parameter from the variable of that number, and at its end stores the result in the next. */
+struct ir_kernel *wgsl_lower_function(struct arena *arena, const struct wgsl_module *module,
+                                      const char *name);
+
 #endif
