@@ -17,6 +17,11 @@ embed_text(hip_prelude_text ${preludes}/types.cu ${preludes}/hip.cu ${preludes}/
 embed_text(opencl_prelude_text ${preludes}/opencl.cl)
 embed_text(host_prelude_text compiler/lanes/launch.h compiler/lanes/vectors.h
            compiler/lanes/arithmetic.h compiler/lanes/access.h)
+foreach(type f32 f64)
+  set(parts ${type}.wgsl bits.wgsl pairs.wgsl algebraic.wgsl exponential.wgsl trigonometric.wgsl)
+  list(TRANSFORM parts PREPEND compiler/prelude/)
+  embed_text(prelude_${type}_text ${parts})
+endforeach()
 
 # The interpreter's steps are built for each instruction set, and chosen at run time. The flags are
 # those of instruction_set.c.

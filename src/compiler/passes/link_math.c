@@ -1,0 +1,90 @@
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/passes.h"
+#include "compiler/prelude/prelude.h"
+
+#include <string.h>
+
+struct linker {
+    struct ir_rewrite r;
+    struct ir_kernel *functions[IR_OP_COUNT][2]; /* on f32 and f64, once they are needed */
+};
+
+static bool needs_prelude(const struct ir_kernel *kernel, const struct ir_inst *inst) {
+    if (!dtype_is_float(inst->type))
+        return false;
+    if (ir_is(inst, IR_LIBM))
+        return kernel->precise || inst->type == WEFT_F64;
+    return kernel->precise && (inst->op == IR_DIV || inst->op == IR_SQRT || inst->op == IR_RSQRT);
+}
+
+/* The kernel's one copy of a constant table. */
+static uint32_t link_table(struct ir_builder *b, const struct ir_variable *table) {
+    LIST_FOR (i, &b->kernel->variables) {
+        const struct ir_variable *known = &b->kernel->variables.items[i];
+        if (known->type == table->type && known->data &&
+            !memcmp(known->data, table->data, table->type->size))
+            return i;
+    }
+    return ir_add_variable(b, *table);
+}
+
+/* Copies an instruction of a function, whose first variables stand for the operands of `call` and
+ * then its result. `locals` maps the function's to the kernel's, from 1. */
+static ir_value copy_into_caller(struct ir_rewrite *body, const struct ir_inst *call,
+                                 uint32_t *locals, ir_value *result) {
+    struct ir_inst *inst = &body->inst;
+    if (inst->op == IR_ADDRESS) {
+        const struct ir_variable *variable = &body->old->variables.items[inst->immediate];
+        if (variable->space != IR_SPACE_CONSTANT)
+            return variable->writable ? 0 : call->args[inst->immediate];
+        inst->immediate = link_table(&body->b, variable);
+    } else if (inst->op == IR_STORE) {
+        return *result = inst->args[IR_VALUE_ARG];
+    } else if (inst->op == IR_LOAD && !ir_at(body->b.kernel, inst->args[IR_POINTER_ARG])->pointee) {
+        return inst->args[IR_POINTER_ARG];
+    } else if (inst->op == IR_GET || inst->op == IR_SET) {
+        uint32_t *local = &locals[inst->immediate];
+        *local = *local ? *local : ir_add_local(&body->b, inst->type) + 1;
+        inst->immediate = *local - 1;
+    }
+    return ir_rewrite_copy(body);
+}
+
+static ir_value inline_function(struct linker *l) {
+    struct arena *arena = l->r.b.arena;
+    const struct ir_inst *call = &l->r.inst;
+    struct ir_kernel **function = &l->functions[call->op][call->type == WEFT_F64];
+    if (!*function)
+        *function = prelude_function(arena, call->op, call->type);
+    IR_FOR (id, *function)
+        ir_at(*function, id)->span = call->span;
+
+    uint32_t *locals = ARENA_ARRAY(arena, uint32_t, (*function)->locals.count);
+    ir_value result = 0;
+    struct ir_rewrite body;
+    ir_rewrite_begin(&body, arena, *function);
+    body.b = l->r.b;
+    while (ir_rewrite_next(&body))
+        body.map[body.id] = copy_into_caller(&body, call, locals, &result);
+    l->r.b = body.b;
+    return result;
+}
+
+static bool uses_prelude(const struct ir_kernel *kernel) {
+    IR_FOR (id, kernel)
+        if (needs_prelude(kernel, ir_at(kernel, id)))
+            return true;
+    return false;
+}
+
+struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel) {
+    if (!uses_prelude(kernel))
+        return kernel;
+    struct linker l = {0};
+    struct ir_rewrite *r = &l.r;
+    for (ir_rewrite_begin(r, arena, kernel); ir_rewrite_next(r);)
+        r->map[r->id] = needs_prelude(kernel, &r->inst) ? inline_function(&l) : ir_rewrite_copy(r);
+    r->b.kernel->precise = true;
+    /* Constant operands decide branches, after which more folds. */
+    return pass_forward_locals(arena, r->b.kernel);
+}
