@@ -47,8 +47,8 @@ LANE_INLINE size_t result_lanes(const struct step *step, const struct machine *m
 /* Take the operands' cursors first: the result may have the register of one. */
 #define FILL_RESULT(T, expression)                                                                 \
     char *to = claim(m, step->result);                                                             \
-    for (const char *end = to + result_lanes(step, m) * sizeof(T); to < end; to += sizeof(v##T))   \
-    write_##T(to, expression)
+    const char *end = to + result_lanes(step, m) * sizeof(T);                                      \
+    _Pragma("GCC unroll 4") for (; to < end; to += sizeof(v##T)) write_##T(to, expression)
 
 #define OPERANDS1(T) OPERAND(a, 0, T)
 #define OPERANDS2(T) OPERANDS1(T), b = cursor(step, m, 1, sizeof(v##T))
