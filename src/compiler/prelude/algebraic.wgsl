@@ -5,20 +5,23 @@
 fn precise_div(x: Float, y: Float) -> Float {
     let a = unpack(x);
     let b = unpack(y);
-    let doubled = u32(a.significand < b.significand);
-    let estimate = quotient(exactly(a.significand * select(Float(1), 2, doubled == 1)), exactly(b.significand)).hi;
+    let doubled = i32(a.significand < b.significand);
+    let numerator = a.significand * power_of_two(doubled);
+    let estimate = quotient(exactly(numerator), exactly(b.significand)).hi;
 
     let divisor = as_integer(b.significand);
-    let dividend = as_integer(a.significand) << (PLACES + doubled);
+    let dividend = as_integer(a.significand) << u32(PLACES + doubled);
     let rest = SignedBits(dividend - as_integer(estimate) * divisor);
     let wrong = abs(2 * rest) > SignedBits(divisor);
     let side = i32(sign(rest));
     let nearest = from_bits(bits(estimate) + Bits(SignedBits(select(0, side, wrong))));
-    var result = scale_rounded(nearest, a.exponent - b.exponent - i32(doubled), select(side, -side, wrong));
+    let excess = select(side, -side, wrong);
+    var result = scale_rounded(nearest, a.exponent - b.exponent - doubled, excess);
 
     if is_special(x) | is_special(y) {
         let undefined = (magnitude(x) == magnitude(y)) | is_nan(x) | is_nan(y);
-        result = from_bits(select(select(0, INFINITY, magnitude(x) > magnitude(y)), NAN, undefined));
+        let limit = select(0, INFINITY, magnitude(x) > magnitude(y));
+        result = from_bits(select(limit, NAN, undefined));
     }
     return flip_sign(result, sign_bit(x) ^ sign_bit(y));
 }
@@ -29,9 +32,11 @@ fn unpack_square(x: Float) -> Scaled {
     return Scaled(a.significand * power_of_two(a.exponent & 1), a.exponent >> 1);
 }
 
-// Whether x has no real root or logarithm.
-fn is_negative_or_nan(x: Float) -> bool {
-    return (bits(x) > INFINITY) & (bits(x) != SIGN);
+// A root or logarithm of x: `ordinary` if x is positive and finite, `limit` if it is a zero or
+// infinity, and otherwise NaN.
+fn on_positives(x: Float, ordinary: Float, limit: Bits) -> Float {
+    let undefined = (bits(x) > INFINITY) & (bits(x) != SIGN);
+    return overrule(overrule(ordinary, is_special(x), limit), undefined, NAN);
 }
 
 fn precise_sqrt(x: Float) -> Float {
@@ -41,15 +46,15 @@ fn precise_sqrt(x: Float) -> Float {
     let digits = as_integer(estimate);
     let square = as_integer(one_point(bits(a.significand))) << (PLACES + u32(a.significand >= 2));
     let rest = SignedBits(square - digits * digits);
-    let nearest = bits(estimate) + Bits(rest > SignedBits(digits)) - Bits(rest <= -SignedBits(digits));
-    let result = from_bits(nearest) * power_of_two(a.exponent);
-    return overrule(overrule(result, is_special(x), bits(x)), is_negative_or_nan(x), NAN);
+    let correction = Bits(rest > SignedBits(digits)) - Bits(rest <= -SignedBits(digits));
+    let nearest = from_bits(bits(estimate) + correction);
+    return on_positives(x, nearest * power_of_two(a.exponent), bits(x));
 }
 
 fn precise_rsqrt(x: Float) -> Float {
     let a = unpack_square(x);
     let result = quotient(exactly(1), root(exactly(a.significand))).hi * power_of_two(-a.exponent);
-    return overrule(overrule(result, is_special(x), bits(x) ^ INFINITY), is_negative_or_nan(x), NAN);
+    return on_positives(x, result, bits(x) ^ INFINITY);
 }
 
 // Long division, as many bits at a time as reciprocal() gets right. The remainder is signed until

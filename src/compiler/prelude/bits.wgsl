@@ -50,7 +50,7 @@ fn flip_sign(x: Float, flip: Bits) -> Float {
     return from_bits(bits(x) ^ flip);
 }
 
-// `x`, unless the condition holds.
+// x, or if the condition holds, the float with the bits `instead`.
 fn overrule(x: Float, condition: bool, instead: Bits) -> Float {
     return from_bits(select(bits(x), instead, condition));
 }
@@ -97,7 +97,8 @@ struct Scaled {
 fn unpack(x: Float) -> Scaled {
     let subnormal = magnitude(x) < LEAST_NORMAL;
     let normal = select(magnitude(x), bits(one_point(bits(x)) - 1), subnormal);
-    return Scaled(one_point(normal), i32(u32(normal >> PLACES)) - select(BIAS, 2 * BIAS - 1, subnormal));
+    let bias = select(BIAS, 2 * BIAS - 1, subnormal);
+    return Scaled(one_point(normal), i32(u32(normal >> PLACES)) - bias);
 }
 
 // x 2^exponent for a positive, normal x. `excess` is the sign of what was lost in rounding x, so

@@ -77,9 +77,8 @@ fn log_of_pair(x: Pair, exponent: i32) -> Float {
     return rounded(add(log_of_power_of_two(a.exponent + exponent), log_near_one(f)));
 }
 
-fn logarithm(x: Float, if_ordinary: Float) -> Float {
-    let limit = select(INFINITY, SIGN | INFINITY, magnitude(x) == 0);
-    return overrule(overrule(if_ordinary, is_special(x), limit), is_negative_or_nan(x), NAN);
+fn logarithm(x: Float, ordinary: Float) -> Float {
+    return on_positives(x, ordinary, select(INFINITY, SIGN | INFINITY, magnitude(x) == 0));
 }
 
 fn precise_log(x: Float) -> Float {
@@ -98,7 +97,8 @@ fn precise_log2(x: Float) -> Float {
 // result that a Float holds is exact.
 fn power_of_magnitude(x: Float, y: Float) -> Float {
     let a = unpack_near_one(x);
-    let ln = tighten(add(log_of_power_of_two(a.exponent), long_log_near_one(exactly(a.significand - 1))));
+    let rest = long_log_near_one(exactly(a.significand - 1));
+    let ln = tighten(add(log_of_power_of_two(a.exponent), rest));
     // Even the neighbours of 1 leave the range before this.
     let limit = power_of_two(DIGITS + 12);
     let t = multiply(ln, exactly(clamp(y, -limit, limit)));
@@ -115,7 +115,8 @@ fn precise_pow(x: Float, y: Float) -> Float {
     let size = overrule(power_of_magnitude(x, y), is_special(x), limit);
     let odd = is_whole(y) & !is_whole(0.5 * y);
     let complex = (sign_bit(x) != 0) & !is_special(x) & !is_whole(y);
-    let result = overrule(flip_sign(size, select(0, sign_bit(x), odd)), complex | is_nan(x) | is_nan(y), NAN);
+    let undefined = complex | is_nan(x) | is_nan(y);
+    let result = overrule(flip_sign(size, select(0, sign_bit(x), odd)), undefined, NAN);
     return overrule(result, (magnitude(y) == 0) | (bits(x) == ONE), ONE);
 }
 
@@ -139,7 +140,8 @@ fn precise_sinh(x: Float) -> Float {
 
 fn precise_cosh(x: Float) -> Float {
     let e = exp_of_pair(exactly(abs(x)));
-    let twice = rounded(add(e.significand, quotient(exactly(unit_of(e) * unit_of(e)), e.significand)));
+    let inverse = quotient(exactly(unit_of(e) * unit_of(e)), e.significand);
+    let twice = rounded(add(e.significand, inverse));
     return overrule(scale(twice, e.exponent - 1), is_nan(x), NAN);
 }
 
@@ -155,8 +157,8 @@ fn log_of_root_sum(x: Float, c: Float) -> Float {
     let r = root(ordered_sum(sum.hi, sum.lo + square.lo));
     let total = ordered_sum(max(x, r.hi), min(x, r.hi));
     let huge = x > power_of_two(DIGITS / 2 + 2);
-    let result = log_of_pair(choose(ordered_sum(total.hi, total.lo + r.lo), exactly(x), huge), i32(huge));
-    return overrule(result, bits(x) == INFINITY, INFINITY);
+    let argument = choose(ordered_sum(total.hi, total.lo + r.lo), exactly(x), huge);
+    return overrule(log_of_pair(argument, i32(huge)), bits(x) == INFINITY, INFINITY);
 }
 
 fn precise_asinh(x: Float) -> Float {
@@ -172,5 +174,6 @@ fn precise_atanh(x: Float) -> Float {
     let t = quotient(exactly(2 * abs(x)), ordered_sum(1, -abs(x)));
     let sum = ordered_sum(max(t.hi, 1), min(t.hi, 1));
     let size = 0.5 * log_of_pair(Pair(sum.hi, sum.lo + t.lo), 0);
-    return odd_function(x, overrule(size, magnitude(x) >= ONE, select(NAN, INFINITY, magnitude(x) == ONE)));
+    let outside = select(NAN, INFINITY, magnitude(x) == ONE);
+    return odd_function(x, overrule(size, magnitude(x) >= ONE, outside));
 }

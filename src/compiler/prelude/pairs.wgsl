@@ -17,7 +17,8 @@ fn rounded(x: Pair) -> Float {
 }
 
 fn choose(if_false: Pair, if_true: Pair, condition: bool) -> Pair {
-    return Pair(select(if_false.hi, if_true.hi, condition), select(if_false.lo, if_true.lo, condition));
+    let hi = select(if_false.hi, if_true.hi, condition);
+    return Pair(hi, select(if_false.lo, if_true.lo, condition));
 }
 
 // For a factor that is a power of two, or minus one.

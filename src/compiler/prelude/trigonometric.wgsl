@@ -26,7 +26,8 @@ fn high_product(x: Bits, y: Bits) -> Bits {
 
 // A word of TWO_OVER_PI_WORDS that starts `shift` bits into the one at `index`.
 fn two_over_pi_at(index: u32, shift: u32) -> Bits {
-    return (TWO_OVER_PI_WORDS[index] << shift) | ((TWO_OVER_PI_WORDS[index + 1] >> 1) >> (WIDTH - 1 - shift));
+    let following = (TWO_OVER_PI_WORDS[index + 1] >> 1) >> (WIDTH - 1 - shift);
+    return (TWO_OVER_PI_WORDS[index] << shift) | following;
 }
 
 // Payne and Hanek's reduction, for the other positive x. It computes x 2/pi + 1/2 modulo 4 in two
@@ -38,8 +39,8 @@ fn reduce_large(x: Float) -> Angle {
     let shift = start % WIDTH;
     let middle = two_over_pi_at(index + 1, shift);
     let low = digits * middle + high_product(digits, two_over_pi_at(index + 2, shift));
-    let carry = Bits(low < digits * middle);
-    let high = digits * two_over_pi_at(index, shift) + high_product(digits, middle) + carry + (SIGN >> 2);
+    let carry = high_product(digits, middle) + Bits(low < digits * middle);
+    let high = digits * two_over_pi_at(index, shift) + carry + (SIGN >> 2);
 
     // The fraction is cut into three Floats. SPARE bits of `high` go to the second.
     const SPARE = WIDTH - 2 - PLACES;
@@ -76,8 +77,9 @@ fn cos_near_zero(r: Pair) -> Pair {
 fn turned_sin(x: Float, turns: u32) -> Float {
     let angle = reduce(x);
     let quadrant = angle.quadrant + turns;
-    let size = select(rounded(sin_near_zero(angle.rest)), rounded(cos_near_zero(angle.rest)), (quadrant & 1) != 0);
-    return overrule(flip_sign(size, Bits(quadrant & 2) << (WIDTH - 2)), magnitude(x) >= INFINITY, NAN);
+    let size = choose(sin_near_zero(angle.rest), cos_near_zero(angle.rest), (quadrant & 1) != 0);
+    let result = flip_sign(rounded(size), Bits(quadrant & 2) << (WIDTH - 2));
+    return overrule(result, magnitude(x) >= INFINITY, NAN);
 }
 
 fn precise_sin(x: Float) -> Float {
@@ -112,22 +114,24 @@ fn lesser_arc(x: Float) -> Pair {
 
 fn precise_asin(x: Float) -> Float {
     let steep = abs(x) > 0.5;
-    let size = add_octants(select(Float(0), 2, steep), times(lesser_arc(abs(x)), select(Float(1), -1, steep)));
+    let rest = times(lesser_arc(abs(x)), select(Float(1), -1, steep));
+    let size = add_octants(select(Float(0), 2, steep), rest);
     return odd_function(x, overrule(size, magnitude(x) > ONE, NAN));
 }
 
 fn precise_acos(x: Float) -> Float {
     let steep = abs(x) > 0.5;
     let count = select(2, select(Float(0), 4, x < 0), steep);
-    let result = add_octants(count, times(lesser_arc(abs(x)), select(Float(1), -1, steep == (x < 0))));
-    return overrule(result, magnitude(x) > ONE, NAN);
+    let rest = times(lesser_arc(abs(x)), select(Float(1), -1, steep == (x < 0)));
+    return overrule(add_octants(count, rest), magnitude(x) > ONE, NAN);
 }
 
 // The angle in [0, pi] of a point whose coordinates have the sizes `small` and `large`. It is
 // `steep` if y is the large one, and on the `left` if x is negative.
 fn angle_of(small: Float, large: Float, steep: bool, left: bool) -> Float {
     let diagonal = 2 * small > large;
-    let t = quotient(exactly(select(small, small - large, diagonal)), choose(exactly(large), ordered_sum(large, small), diagonal));
+    let rise = exactly(select(small, small - large, diagonal));
+    let t = quotient(rise, choose(exactly(large), ordered_sum(large, small), diagonal));
     let z = t.hi * t.hi;
     let rest = Pair(t.hi, fma(t.hi * z, atan_tail(z), t.lo));
     let direction = select(Float(1), -1, steep != left);
