@@ -2,26 +2,42 @@
 // Division, roots and remainders. Each estimates in floating point and settles the last bit with an
 // integer remainder, which is small and so needs only the low words of its products.
 
+// Whether the float with these bits is positive, and so near 1 that it needs no scaling.
+fn is_moderate(pattern: Bits) -> bool {
+    const REACH = Bits(select(48, 120, WIDTH > 32)) << PLACES;
+    return pattern - (ONE - REACH) < 2 * REACH;
+}
+
+struct Quotient {
+    nearest: Float,
+    excess: i32, // the sign of the exact value less `nearest`
+}
+
+fn divide_moderate(x: Float, y: Float) -> Quotient {
+    let estimate = quotient(exactly(x), exactly(y)).hi;
+    let divisor = digits_of(y);
+    let dividend = digits_of(x) << select(PLACES, PLACES + 1u, digits_of(x) < divisor);
+    let rest = SignedBits(dividend - digits_of(estimate) * divisor);
+    let correction = i32(2 * rest > SignedBits(divisor)) - i32(2 * rest < -SignedBits(divisor));
+    let excess = select(-correction, i32(sign(rest)), correction == 0);
+    return Quotient(from_bits(bits(estimate) + Bits(SignedBits(correction))), excess);
+}
+
 fn precise_div(x: Float, y: Float) -> Float {
-    let a = unpack(x);
-    let b = unpack(y);
-    let doubled = i32(a.significand < b.significand);
-    let numerator = a.significand * power_of_two(doubled);
-    let estimate = quotient(exactly(numerator), exactly(b.significand)).hi;
-
-    let divisor = as_integer(b.significand);
-    let dividend = as_integer(a.significand) << u32(PLACES + doubled);
-    let rest = SignedBits(dividend - as_integer(estimate) * divisor);
-    let wrong = abs(2 * rest) > SignedBits(divisor);
-    let side = i32(sign(rest));
-    let nearest = from_bits(bits(estimate) + Bits(SignedBits(select(0, side, wrong))));
-    let excess = select(side, -side, wrong);
-    var result = scale_rounded(nearest, a.exponent - b.exponent - doubled, excess);
-
-    if is_special(x) | is_special(y) {
+    let scaled = !(is_moderate(magnitude(x)) & is_moderate(magnitude(y)));
+    var a = Scaled(abs(x), 0);
+    var b = Scaled(abs(y), 0);
+    if scaled {
+        a = unpack(x);
+        b = unpack(y);
+    }
+    let q = divide_moderate(a.significand, b.significand);
+    var result = q.nearest;
+    if scaled {
         let undefined = (magnitude(x) == magnitude(y)) | is_nan(x) | is_nan(y);
-        let limit = select(0, INFINITY, magnitude(x) > magnitude(y));
-        result = from_bits(select(limit, NAN, undefined));
+        let limit = select(select(0, INFINITY, magnitude(x) > magnitude(y)), NAN, undefined);
+        let ordinary = scale_rounded(q.nearest, a.exponent - b.exponent, q.excess);
+        result = overrule(ordinary, is_special(x) | is_special(y), limit);
     }
     return flip_sign(result, sign_bit(x) ^ sign_bit(y));
 }
@@ -39,16 +55,26 @@ fn on_positives(x: Float, ordinary: Float, limit: Bits) -> Float {
     return overrule(overrule(ordinary, is_special(x), limit), undefined, NAN);
 }
 
-fn precise_sqrt(x: Float) -> Float {
-    let a = unpack_square(x);
-    let estimate = root(exactly(a.significand)).hi;
-
-    let digits = as_integer(estimate);
-    let square = as_integer(one_point(bits(a.significand))) << (PLACES + u32(a.significand >= 2));
+fn root_of_moderate(x: Float) -> Float {
+    let estimate = root(exactly(x)).hi;
+    // The estimate may have reached the next power of two, so its exponent is taken from x.
+    let digits = bits(estimate) - (((bits(x) + ONE) >> 1) & INFINITY) + LEAST_NORMAL;
+    let square = digits_of(x) << select(PLACES, PLACES + 1u, (bits(x) & LEAST_NORMAL) == 0);
     let rest = SignedBits(square - digits * digits);
     let correction = Bits(rest > SignedBits(digits)) - Bits(rest <= -SignedBits(digits));
-    let nearest = from_bits(bits(estimate) + correction);
-    return on_positives(x, nearest * power_of_two(a.exponent), bits(x));
+    return from_bits(bits(estimate) + correction);
+}
+
+fn precise_sqrt(x: Float) -> Float {
+    var a = Scaled(x, 0);
+    if !is_moderate(bits(x)) {
+        a = unpack_square(x);
+    }
+    var result = root_of_moderate(a.significand);
+    if !is_moderate(bits(x)) {
+        result = on_positives(x, result * power_of_two(a.exponent), bits(x));
+    }
+    return result;
 }
 
 fn precise_rsqrt(x: Float) -> Float {
@@ -63,9 +89,9 @@ fn precise_fmod(x: Float, y: Float) -> Float {
     const STRIDE = select(18, 39, WIDTH > 32);
     let a = unpack(x);
     let b = unpack(y);
-    let divisor = as_integer(b.significand);
+    let divisor = digits_of(b.significand);
     let inverse = reciprocal(b.significand);
-    var rest = as_integer(a.significand);
+    var rest = digits_of(a.significand);
     var places = max(a.exponent - b.exponent, 0);
     loop {
         let taken = min(places, STRIDE);

@@ -82,9 +82,9 @@ fn one_point(fraction: Bits) -> Float {
     return from_bits((fraction & FRACTION) | ONE);
 }
 
-// x 2^PLACES, for x in [1, 2].
-fn as_integer(x: Float) -> Bits {
-    return bits(x) - (ONE - LEAST_NORMAL);
+// The significand of a normal number, as an integer.
+fn digits_of(x: Float) -> Bits {
+    return (bits(x) & FRACTION) | LEAST_NORMAL;
 }
 
 // significand 2^exponent
@@ -107,7 +107,7 @@ fn scale_rounded(x: Float, exponent: i32, excess: i32) -> Float {
     let biased = i32(u32(bits(x) >> PLACES)) + exponent;
     var result = bits(x) + (Bits(u32(exponent)) << PLACES);
     if u32(biased - 1) >= 2 * BIAS {
-        let digits = (as_integer(one_point(bits(x))) << 2) + Bits(SignedBits(excess));
+        let digits = (digits_of(x) << 2) + Bits(SignedBits(excess));
         let dropped = u32(clamp(3 - biased, 3, DIGITS + 3));
         let to_even = (Bits(1) << (dropped - 1)) - 1 + ((digits >> dropped) & 1);
         result = select((digits + to_even) >> dropped, INFINITY, biased > 0);

@@ -33,7 +33,7 @@ fn two_over_pi_at(index: u32, shift: u32) -> Bits {
 // Payne and Hanek's reduction, for the other positive x. It computes x 2/pi + 1/2 modulo 4 in two
 // words of fixed point. Earlier bits of 2/pi would add multiples of 4, and later ones too little.
 fn reduce_large(x: Float) -> Angle {
-    let digits = as_integer(one_point(bits(x)));
+    let digits = digits_of(x);
     let start = u32(bits(x) >> PLACES) - (BIAS + PLACES + 2 - WIDTH);
     let index = start / WIDTH;
     let shift = start % WIDTH;
