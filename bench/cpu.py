@@ -6,8 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from .formulas import Case, cases
-from .measure import Session, Table, figure, import_peer, medians, repeated
+from .measure import Session, Table, WrongResult, figure, import_peer, medians, repeated, timed
 from .native import Device, Floats, address, evaluator
 
 ROWS = 10**7
@@ -35,7 +37,7 @@ def numexpr_form(numexpr: Any, case: Case, output: Floats) -> Callable[[], objec
 def copy(device: Device, to: Floats, source: Floats, by_memcpy: bool) -> None:
     size, threads = c.c_size_t(source.nbytes), device.compute_units
     if not device.weft.probes.probe_host_copy(
-        address(to), address(source), size, threads, by_memcpy
+        address(to), address(source), size, threads, by_memcpy, CALLS
     ):
         raise OSError(f"cannot copy on {threads} threads")
 
@@ -43,14 +45,16 @@ def copy(device: Device, to: Floats, source: Floats, by_memcpy: bool) -> None:
 def time_case(session: Session, device: Device, numexpr: Any, case: Case) -> dict[str, float]:
     outputs = {"weft": case.poisoned(), "numexpr": case.poisoned()}
     copied = case.poisoned()
-    work: dict[str, Callable[[], object]] = {
-        "weft": evaluator(device, case.text, case.inputs, outputs["weft"]),
-        "numexpr": numexpr_form(numexpr, case, outputs["numexpr"]),
-        "memcpy": partial(copy, device, copied, case.x, True),
-        "loop": partial(copy, device, copied, case.x, False),
+    turns = {
+        "weft": repeated(evaluator(device, case.text, case.inputs, outputs["weft"]), CALLS),
+        "numexpr": repeated(numexpr_form(numexpr, case, outputs["numexpr"]), CALLS),
+        "memcpy": timed(partial(copy, device, copied, case.x, True), CALLS),
+        "loop": timed(partial(copy, device, copied, case.x, False), CALLS),
     }
-    seconds = medians({name: repeated(job, CALLS) for name, job in work.items()}, session.rounds)
+    seconds = medians(turns, session.rounds)
     case.verify(outputs)
+    if not np.array_equal(copied, case.x):
+        raise WrongResult("the threaded copy is incomplete")
     return seconds
 
 

@@ -4,9 +4,10 @@
 
 #include "weft/weft.h"
 
-/* Copies with a slice for each thread, by memcpy() or by ordinary vector loads and stores. Every
- * call must ask for the same number of threads. */
-bool probe_host_copy(void *to, const void *from, size_t size, unsigned threads, bool by_memcpy);
+/* Copies `count` times with no pause between, by memcpy() or by ordinary vector loads and stores.
+ * Every call must ask for the same number of threads. */
+bool probe_host_copy(void *to, const void *from, size_t size, unsigned threads, bool by_memcpy,
+                     unsigned count);
 
 /* The CUDA driver API with nothing on top, on GPU 0. Each returns the driver's result. */
 unsigned probe_cuda_open(void);
