@@ -45,6 +45,8 @@ weft_status arena_run(struct arena *arena, void (*work)(void *context), void *co
 }
 
 void arena_leave(struct arena *arena, weft_status status) {
+    while (arena->parent)
+        arena = arena->parent;
     arena->escape->status = status;
     longjmp(arena->escape->jump, 1);
 }
@@ -58,11 +60,19 @@ void arena_fail(struct arena *arena, weft_status status, const char *format, ...
 }
 
 void arena_free(struct arena *arena) {
+    for (struct arena *branch = arena->branches; branch; branch = branch->next_branch)
+        arena_free(branch);
     for (struct arena_block *block = arena->blocks, *previous; block; block = previous) {
         previous = block->previous;
         memory_free(block);
     }
-    *arena = (struct arena){0};
+    *arena = (struct arena){.parent = arena->parent, .next_branch = arena->next_branch};
+}
+
+struct arena *arena_branch(struct arena *parent) {
+    struct arena *branch = ARENA_NEW(parent, struct arena);
+    *branch = (struct arena){.parent = parent, .next_branch = parent->branches};
+    return parent->branches = branch;
 }
 
 static char *add_block(struct arena *arena, size_t size) {

@@ -14,6 +14,7 @@ struct arena {
     char *next, *end;
     size_t held; /* bytes taken from the host */
     struct arena_escape *escape;
+    struct arena *parent, *branches, *next_branch;
 };
 
 /* Runs `work`, and returns the status with which it left, or WEFT_OK if it returned. May nest. */
@@ -27,6 +28,9 @@ _Noreturn void arena_fail(struct arena *arena, weft_status status, const char *f
     PRINTF_LIKE(3, 4);
 
 void arena_free(struct arena *arena);
+
+/* An arena that runs while its parent does and is freed with it, but may also be freed sooner. */
+struct arena *arena_branch(struct arena *parent);
 
 /* Zeroed, and aligned for any scalar. */
 void *arena_alloc(struct arena *arena, size_t count, size_t size);

@@ -6,20 +6,23 @@
 
 /* Passes are checked in builds with assertions. The front end, which users can surprise, always
  * is. */
-static struct ir_kernel *checked(struct arena *arena, struct ir_kernel *kernel, const char *stage) {
+static struct ir_kernel *finish_pass(struct arena *arena, struct ir_kernel *kernel,
+                                     const char *stage) {
+    ir_settle(arena, kernel);
 #ifdef NDEBUG
-    (void)arena, (void)stage;
+    (void)stage;
 #else
     ir_verify(arena, kernel, stage);
 #endif
     return kernel;
 }
 
-#define RUN(pass, ...) checked(arena, pass_##pass(arena, __VA_ARGS__), #pass)
+#define RUN(pass, ...) finish_pass(arena, pass_##pass(arena, __VA_ARGS__), #pass)
 
 struct ir_kernel *compile_kernel(struct arena *arena, const weft_module *module,
                                  const weft_kernel_options *options) {
     struct ir_kernel *kernel = wgsl_lower(arena, module->wgsl, options);
+    ir_settle(arena, kernel);
     ir_verify(arena, kernel, "lowering");
     kernel->device_features = UINT32_MAX;
     kernel = RUN(forward_locals, kernel);

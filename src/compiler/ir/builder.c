@@ -20,14 +20,15 @@ static ir_value append(struct ir_builder *b, struct ir_inst inst) {
         .greatest = inst.type == WEFT_U32 ? ir_greatest(b, &inst) : UINT32_MAX,
     };
     inst.span = b->span;
-    LIST_PUSH(b->arena, &b->known, known);
-    LIST_PUSH(b->arena, &kernel->insts, inst);
+    LIST_PUSH(kernel->workspace, &b->known, known);
+    LIST_PUSH(kernel->workspace, &kernel->insts, inst);
     return kernel->insts.count - 1;
 }
 
 void ir_builder_init(struct ir_builder *b, struct arena *arena, const struct source *source) {
     *b = (struct ir_builder){.arena = arena, .kernel = ARENA_NEW(arena, struct ir_kernel)};
     b->kernel->source = source;
+    b->kernel->workspace = arena_branch(arena);
     append(b, (struct ir_inst){IR_NONE});
 }
 
@@ -76,7 +77,7 @@ static ir_value share(struct ir_builder *b, struct ir_inst inst) {
         return id;
     }
     ir_value id = append(b, inst);
-    hash_insert(b->arena, &b->shared, hash, id);
+    hash_insert(b->kernel->workspace, &b->shared, hash, id);
     return id;
 }
 

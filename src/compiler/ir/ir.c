@@ -97,6 +97,16 @@ uint64_t ir_space_size(const struct ir_kernel *kernel, enum ir_space space) {
     return size;
 }
 
+void ir_settle(struct arena *arena, struct ir_kernel *kernel) {
+    if (!kernel->workspace)
+        return;
+    size_t size = kernel->insts.count * sizeof *kernel->insts.items;
+    kernel->insts.items = arena_copy(arena, kernel->insts.items, size);
+    kernel->insts.capacity = kernel->insts.count;
+    arena_free(kernel->workspace);
+    kernel->workspace = NULL;
+}
+
 uint32_t ir_runtime_length(const weft_type *type, uint64_t bytes) {
     if (type->kind == WEFT_TYPE_STRUCT) {
         const weft_field *last = type->fields[type->count - 1];

@@ -121,6 +121,7 @@ struct ir_kernel {
     /* The type of each local. Its first use is a set, whose region holds all its other uses. */
     LIST(uint8_t) locals;
     LIST(struct ir_inst) insts; /* those with the op IR_NONE, as the first, are unused */
+    struct arena *workspace;    /* holds `insts` and the builder's tables, until ir_settle() */
 };
 
 #define IR_FOR(id, kernel) for (ir_value id = 1; (id) < (kernel)->insts.count; (id)++)
@@ -169,6 +170,9 @@ uint64_t ir_space_size(const struct ir_kernel *kernel, enum ir_space space);
 /* The elements that the runtime-sized array of a variable has in `bytes` of a buffer, or 0 if the
  * type has none. */
 uint32_t ir_runtime_length(const weft_type *type, uint64_t bytes);
+
+/* Moves a finished kernel's instructions into `arena`, and frees what building it took. */
+void ir_settle(struct arena *arena, struct ir_kernel *kernel);
 
 /* Fails with WEFT_ERROR_INTERNAL if the kernel breaks a rule of this header or of ops.def. */
 void ir_verify(struct arena *arena, const struct ir_kernel *kernel, const char *stage);

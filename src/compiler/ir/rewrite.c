@@ -14,13 +14,12 @@ static bool exits_to_next(const struct ir_kernel *kernel, ir_value exit) {
 
 void ir_rewrite_begin(struct ir_rewrite *r, struct arena *arena, const struct ir_kernel *old) {
     uint32_t count = old->insts.count;
-    *r = (struct ir_rewrite){
-        .old = old,
-        .map = ARENA_ARRAY(arena, ir_value, count),
-        .arm_ends = ir_arm_ends(arena, old),
-        .dissolved = ARENA_ARRAY(arena, bool, count),
-    };
+    *r = (struct ir_rewrite){.old = old};
     ir_builder_init(&r->b, arena, old->source);
+    struct arena *workspace = r->b.kernel->workspace;
+    r->map = ARENA_ARRAY(workspace, ir_value, count);
+    r->arm_ends = ir_arm_ends(workspace, old);
+    r->dissolved = ARENA_ARRAY(workspace, bool, count);
     r->b.kernel->entry = old->entry;
     r->b.kernel->precise = old->precise;
     r->b.kernel->device_features = old->device_features;
