@@ -20,7 +20,9 @@ def repeated(source: str, copies: int) -> str:
 
 
 def shaders() -> dict[str, str]:
-    small, medium = ((SHADERS / name).read_text() for name in ("reduce.wgsl", "trace.wgsl"))
+    small, medium = (
+        (SHADERS / name).read_text() for name in ("kernels/reduction.wgsl", "trace.wgsl")
+    )
     return {
         "reduction": small,
         "ray tracer": medium,

@@ -97,7 +97,8 @@ static bool compile_file(const char *path, void *count) {
 static void every_shader_of_the_project_compiles(void **state) {
     (void)state;
     nvrtc_or_skip(HOPPER);
-    const char *patterns[] = {"tests/backend/*.wgsl", "bench/shaders/*.wgsl", "examples/*.wgsl"};
+    const char *patterns[] = {"tests/backend/*.wgsl", "bench/shaders/*.wgsl",
+                              "bench/shaders/*/*.wgsl", "examples/*.wgsl"};
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
         int count = 0;
         path_search(PROJECT_FOLDER, patterns[i], compile_file, &count);
