@@ -78,6 +78,31 @@ const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kerne
     return compile_to_dialect(arena, compile_uniform_barriers(arena, kernel), &opencl_dialect);
 }
 
+static const struct ir_kernel *lower_for_wgsl(struct arena *arena, const struct ir_kernel *kernel) {
+    struct ir_kernel *lowered = RUN(widen_narrow, kernel);
+    lowered = RUN(emulate_half_memory, lowered);
+    lowered = RUN(link_math, lowered);
+    lowered = RUN(guard_arithmetic, lowered);
+    lowered = RUN(expand_half_conversions, lowered);
+    lowered = RUN(split_bit_counts, lowered);
+    return RUN(single_exits, RUN(remove_dead, lowered));
+}
+
+const char *compile_to_wgsl(struct arena *arena, const struct ir_kernel *kernel) {
+    return emit_wgsl(arena, lower_for_wgsl(arena, RUN(zero_workgroup, kernel)), NULL);
+}
+
+/* Its workgroups have one dimension, since naga has subgroup ids in no other. */
+const struct ir_kernel *compile_for_webgpu(struct arena *arena, const struct ir_kernel *kernel) {
+    struct ir_kernel *zeroed = RUN(zero_workgroup, compile_uniform_barriers(arena, kernel));
+    return lower_for_wgsl(arena, RUN(expand_ids, zeroed));
+}
+
+const char *compile_to_webgpu(struct arena *arena, const struct ir_kernel *webgpu_kernel,
+                              const enum webgpu_binding *bindings) {
+    return emit_wgsl(arena, webgpu_kernel, bindings);
+}
+
 const struct ir_kernel *compile_for_cpu(struct arena *arena, const struct ir_kernel *kernel,
                                         bool fused) {
     struct ir_kernel *lowered = RUN(widen_narrow, kernel);

@@ -46,6 +46,27 @@ const struct ir_kernel *compile_uniform_barriers(struct arena *arena,
 #define GPU_KERNEL_NAME "weft_kernel"
 enum { CUDA_STATIC_SHARED_LIMIT = 48 << 10, OPENCL_OFFSET_UNIT = 16 };
 
+/* Standard WGSL for a browser, with the source's entry point name, workgroup size, bindings and
+ * layouts, and no hidden arguments. It has an extension of the source's only where it must. */
+const char *compile_to_wgsl(struct arena *arena, const struct ir_kernel *kernel);
+
+/* The passes for wgpu. They may change the variables' types, and add workgroup memory. */
+const struct ir_kernel *compile_for_webgpu(struct arena *arena, const struct ir_kernel *kernel);
+
+enum webgpu_binding { WEBGPU_UNIFORM, WEBGPU_READ_ONLY, WEBGPU_WRITABLE };
+
+/* WGSL for wgpu, whose entry point is WEBGPU_KERNEL_NAME. The bindings are those of group 0, in
+ * order and as `bindings` says, and each must be bound with its size rounded up to 16. After them
+ * comes a uniform buffer with the hidden words of compile_to_cuda(). */
+const char *compile_to_webgpu(struct arena *arena, const struct ir_kernel *webgpu_kernel,
+                              const enum webgpu_binding *bindings);
+
+#define WEBGPU_KERNEL_NAME "weft_kernel"
+
+static inline size_t webgpu_hidden_bytes(size_t binding_count) {
+    return round_up((6 + binding_count) * sizeof(uint32_t), 16);
+}
+
 /* The passes that both CPU tiers share. `fused` says that the processor has fused multiply-add. */
 const struct ir_kernel *compile_for_cpu(struct arena *arena, const struct ir_kernel *kernel,
                                         bool fused);

@@ -19,11 +19,8 @@ static const char *to_portable_c(struct arena *arena, const struct ir_kernel *ke
 static const struct target {
     const char *name;
     const char *(*translate)(struct arena *arena, const struct ir_kernel *kernel);
-} targets[] = {{"cuda", compile_to_cuda},
-               {"hip", compile_to_hip},
-               {"opencl", compile_to_opencl},
-               {"c", to_portable_c},
-               {"ir", ir_print}};
+} targets[] = {{"cuda", compile_to_cuda}, {"hip", compile_to_hip}, {"opencl", compile_to_opencl},
+               {"wgsl", compile_to_wgsl}, {"c", to_portable_c},    {"ir", ir_print}};
 
 struct translation {
     struct arena arena;

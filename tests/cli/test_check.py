@@ -85,7 +85,7 @@ def test_an_unreadable_file_is_named(weft, path):
     assert f"cannot read {path}" in weft.fails("check", path)
 
 
-@pytest.mark.parametrize("target", ["cuda", "hip", "opencl", "c", "ir"])
+@pytest.mark.parametrize("target", ["cuda", "hip", "opencl", "wgsl", "c", "ir"])
 def test_compile_writes_a_file_or_standard_output(weft, target):
     words = ["compile", "-", "--target", target, "--entry", "main", "--set", "gain=2"]
     weft(*words, "-o", "out", input=SOURCE)

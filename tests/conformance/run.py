@@ -35,13 +35,24 @@ def structure(*fields):
 
 Constant = structure(("name", c.c_char_p), ("value", c.c_double))
 KernelOptions = structure(
-    ("size", c.c_size_t), ("entry", c.c_char_p), ("constants", c.c_void_p), ("count", c.c_size_t)
+    ("size", c.c_size_t),
+    ("entry", c.c_char_p),
+    ("constants", c.POINTER(Constant)),
+    ("count", c.c_size_t),
 )
 BufferOptions = structure(("size", c.c_size_t), ("data", c.c_char_p))
 Argument = structure(
     ("name", c.c_char_p), ("buffer", c.c_void_p), ("offset", c.c_uint64), ("size", c.c_uint64)
 )
 Grid = structure(*((axis, c.c_uint32) for axis in "xyz"))
+
+
+def kernel_options(case):
+    given = [Constant(name.encode(), value) for name, value in case["overrides"].items()]
+    constants = (Constant * len(given))(*given)
+    return c.byref(
+        KernelOptions(c.sizeof(KernelOptions), case["entry"].encode(), constants, len(given))
+    )
 
 
 class CallFailed(Exception):
@@ -68,12 +79,7 @@ class Runner:
 
     def kernel(self, stack, case):
         module = self.create(stack, "module", case["source"].encode(), None)
-        given = [Constant(name.encode(), value) for name, value in case["overrides"].items()]
-        constants = (Constant * len(given))(*given)
-        options = KernelOptions(
-            c.sizeof(KernelOptions), case["entry"].encode(), c.addressof(constants), len(given)
-        )
-        return self.create(stack, "kernel", self.device, module, c.byref(options))
+        return self.create(stack, "kernel", self.device, module, kernel_options(case))
 
     def run(self, stack, case):
         kernel = self.kernel(stack, case)
@@ -122,8 +128,8 @@ def select_cases(options):
     return cases[part - 1 :: parts]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def main(runner_type=Runner, description=__doc__):
+    parser = argparse.ArgumentParser(description=description.splitlines()[0])
     parser.add_argument("library", type=Path, help="libweft.so")
     parser.add_argument("suite", type=Path, help="the folder with `conform` and run.jsonl.gz")
     parser.add_argument("--device", default="cpu:interp")
@@ -133,7 +139,7 @@ def main():
     parser.add_argument("--part", default="1/1", help="K/N: a share for one of N processes")
     options = parser.parse_args()
     try:
-        runner = Runner(options.library, options.suite, options.device)
+        runner = runner_type(options.library, options.suite, options.device)
     except CallFailed as failure:
         sys.exit(failure.args[1])
 

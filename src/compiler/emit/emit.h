@@ -8,6 +8,10 @@
 const char *emit_gpu(struct arena *arena, const struct ir_kernel *kernel,
                      const struct gpu_dialect *dialect);
 
+/* With no `bindings`, the text is for a browser. */
+const char *emit_wgsl(struct arena *arena, const struct ir_kernel *kernel,
+                      const enum webgpu_binding *bindings);
+
 struct host_code emit_host(struct arena *arena, const struct gang_kernel *gang_kernel,
                            unsigned vector_bytes);
 

@@ -90,6 +90,7 @@ struct ir_inst {
     uint8_t width; /* the components of a vector; 0 for a scalar */
     ir_value args[IR_MAX_ARGS];
     struct span span;
+    bool uniform; /* a load that workgroupUniformLoad made, between its barriers */
     uint64_t immediate;
     const weft_type *pointee; /* of a pointer */
 };

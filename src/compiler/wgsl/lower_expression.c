@@ -141,11 +141,17 @@ static const struct wgsl_value *lower_uniform_load(struct wgsl_lowerer *l,
     struct wgsl_machine m = machine_for(l, e);
     const struct wgsl_value *value;
     ir_barrier(m.b, IR_FENCE_WORKGROUP);
+    const struct ir_kernel *kernel = m.b->kernel;
+    ir_value first = kernel->insts.count;
     if (e->args[0]->type->element->kind == TYPE_ATOMIC)
         value = wgsl_scalar_value(l->job->arena,
                                   wgsl_from_ir(&m, ir_atomic(m.b, IR_ATOMIC_LOAD, pointer, 0, 0)));
     else
         value = wgsl_load(l, pointer, e->type);
+    for (ir_value id = first; id < kernel->insts.count; id++) {
+        struct ir_inst *inst = ir_at(kernel, id);
+        inst->uniform = inst->op == IR_LOAD || inst->op == IR_ATOMIC;
+    }
     ir_barrier(m.b, IR_FENCE_WORKGROUP);
     return value;
 }
