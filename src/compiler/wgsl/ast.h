@@ -165,7 +165,6 @@ enum wgsl_decl_kind {
 
 enum wgsl_stage { STAGE_COMPUTE, STAGE_VERTEX, STAGE_FRAGMENT, STAGE_COUNT };
 
-/* Lists with names, so that functions can take them. */
 /* Lists with a name, so that functions can take them. */
 struct wgsl_exprs {
     struct wgsl_expr **items;

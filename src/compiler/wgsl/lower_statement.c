@@ -3,6 +3,11 @@
 
 static void lower_statement(struct wgsl_lowerer *l, const struct wgsl_statement *s);
 
+static void lower_block(struct wgsl_lowerer *l, const struct wgsl_statement *block) {
+    for (const struct wgsl_statement *s = block->body; s; s = s->next)
+        lower_statement(l, s);
+}
+
 /* A value on its way into memory. Two places of one type are the same or apart, so a reference can
  * be copied straight from where it is. */
 static const struct wgsl_value *lower_source(struct wgsl_lowerer *l, const struct wgsl_expr *e) {
@@ -60,7 +65,7 @@ static void lower_assignment(struct wgsl_lowerer *l, const struct wgsl_statement
 static void lower_alternative(struct wgsl_lowerer *l, ir_value condition,
                               const struct wgsl_statement *body, ir_value block) {
     ir_if(&l->b, condition);
-    lower_statement(l, body);
+    lower_block(l, body);
     ir_exit(&l->b, block);
     ir_end(&l->b);
 }
@@ -69,17 +74,17 @@ static void lower_if(struct wgsl_lowerer *l, const struct wgsl_statement *clause
     struct ir_builder *b = &l->b;
     if (!clause->next || !clause->next->expr) {
         ir_if(b, wgsl_lower_scalar(l, clause->expr));
-        lower_statement(l, clause->body);
+        lower_block(l, clause->body);
         if (clause->next) {
             ir_else(b);
-            lower_statement(l, clause->next->body);
+            lower_block(l, clause->next->body);
         }
     } else {
         ir_value block = ir_block(b);
         for (; clause && clause->expr; clause = clause->next)
             lower_alternative(l, wgsl_lower_scalar(l, clause->expr), clause->body, block);
         if (clause)
-            lower_statement(l, clause->body);
+            lower_block(l, clause->body);
     }
     ir_end(b);
 }
@@ -101,7 +106,7 @@ static void lower_switch(struct wgsl_lowerer *l, const struct wgsl_statement *s)
     }
     for (const struct wgsl_statement *clause = s->body->body; clause; clause = clause->next)
         if (clause->is_default)
-            lower_statement(l, clause->body);
+            lower_block(l, clause->body);
     ir_end(b);
     l->frame->break_target = outer;
 }
@@ -149,8 +154,7 @@ static void lower_statement(struct wgsl_lowerer *l, const struct wgsl_statement 
     wgsl_descend(l->job, s->span);
     switch (s->kind) {
     case STATEMENT_BLOCK:
-        for (const struct wgsl_statement *inner = s->body; inner; inner = inner->next)
-            lower_statement(l, inner);
+        lower_block(l, s);
         break;
     case STATEMENT_DECLARE:
         lower_declaration(l, s->decl);
@@ -207,7 +211,7 @@ const struct wgsl_value *wgsl_inline(struct wgsl_lowerer *l, const struct wgsl_d
             frame.result_place = wgsl_temporary(l, function->name->text, function->type);
         frame.return_target = ir_block(&l->b);
     }
-    lower_statement(l, function->function->body);
+    lower_block(l, function->function->body);
     wgsl_step(l, call);
     if (frame.return_target)
         ir_end(&l->b);
