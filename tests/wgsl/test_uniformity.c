@@ -58,6 +58,9 @@ static void calls(void **state) {
         {"fn f(p: ptr<function, u32>, v: u32) { *p = v; }" MAIN(
              "var a = 0u; f(&a, lid); if a > 0 {" SYNC "}"),
          "uniform control flow"},
+        {"fn f(p: ptr<function, u32>) {}" MAIN("var a = 0u; if lid > 0 { f(&a); } if a > 0 {" SYNC
+                                               "}"),
+         "uniform control flow"},
         {"fn f(p: ptr<function, u32>) { if *p > 0 { " SYNC "} }" MAIN("var a = lid; f(&a);"),
          "uniform control flow"},
         {"fn f(p: ptr<function, u32>) { *p = 1; }" MAIN(

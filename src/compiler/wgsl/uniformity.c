@@ -139,9 +139,12 @@ static wgsl_node evaluate_call(struct analysis *a, wgsl_node control, const stru
     }
     for (uint32_t i = 0; i < e->count; i++) {
         const struct wgsl_expr *pointer = e->args[i];
-        if (!is_local_pointer(pointer->type) || !(e->decl->parts.items[i]->accessed & ACCESS_WRITE))
+        if (!is_local_pointer(pointer->type))
             continue;
-        wgsl_node content = substitute(a, &callee->contents[i], inputs);
+        /* The specification counts the call as an assignment, even if the callee only reads. */
+        wgsl_node content = wgsl_new_node(g);
+        wgsl_add_edge(g, content, control);
+        wgsl_add_edge(g, content, substitute(a, &callee->contents[i], inputs));
         if (!is_whole(pointer->type->element, pointer->root))
             wgsl_add_edge(g, content, content_of(a, pointer->root));
         wgsl_assign(g, pointer->root->index, content);
