@@ -25,6 +25,7 @@ if(WEFT_SANITIZE)
   add_link_options(-fsanitize=${WEFT_SANITIZE})
 endif()
 
+include(cmake/webgpu.cmake)
 add_subdirectory(src)
 
 # The tool and the examples see only the public headers.

@@ -34,7 +34,15 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   endforeach()
 endif()
 
+if(NOT WEFT_HAS_WEBGPU)
+  list(FILTER sources EXCLUDE REGEX "/backend/webgpu/[^/]*$")
+endif()
+
 add_library(weft_objects OBJECT ${sources})
+if(WEFT_HAS_WEBGPU)
+  target_include_directories(weft_objects SYSTEM PRIVATE ${WEFT_WEBGPU_HEADERS})
+  set_property(SOURCE backend/absent.c APPEND PROPERTY COMPILE_DEFINITIONS WEFT_HAS_WEBGPU)
+endif()
 set_target_properties(weft_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(weft_objects PRIVATE . ../include)
 set_source_files_properties(base/version.c PROPERTIES

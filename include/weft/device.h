@@ -45,7 +45,7 @@ typedef struct weft_device_info {
     const char *capability; /* "sm_90", "avx2" */
     weft_device_kind kind;
     uint32_t compute_units;
-    uint64_t memory; /* in bytes */
+    uint64_t memory; /* in bytes; like its two neighbours, 0 if the driver does not say */
     uint32_t subgroup_size;
     uint32_t max_workgroup_threads;
     uint64_t max_workgroup_memory;

@@ -20,6 +20,13 @@ struct backend_survey {
 /* Lists a backend or device as missing, with the thread's last error as the reason. */
 void survey_add_missing(struct backend_survey *survey, const char *name);
 
+/* Reads what followed the colon in a device's id, as an index below `count`. "" is 0. */
+weft_status device_index_read(const char *which, const char *backend, uint32_t count,
+                              uint32_t *index);
+
+/* Adds the device's id to the thread's last error, and yields `status`. */
+weft_status device_open_failed(weft_status status, const char *backend, const char *which);
+
 /* A device's `uuid`, from the 16 bytes that drivers give. */
 struct uuid_text {
     char string[33];
@@ -102,6 +109,6 @@ struct backend {
     weft_status (*wait)(struct backend_device *device);
 };
 
-extern const struct backend cpu_backend, cuda_backend;
+extern const struct backend cpu_backend, cuda_backend, webgpu_backend;
 
 #endif

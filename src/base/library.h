@@ -4,6 +4,12 @@
 
 #include "base/path.h"
 
+#ifdef __APPLE__
+#define LIBRARY_SUFFIX ".dylib"
+#else
+#define LIBRARY_SUFFIX ".so"
+#endif
+
 /* Resolves every symbol at once and keeps them out of the global scope. A name with no slash is
  * searched for by the system's loader. Returns NULL on failure. */
 void *library_open(const char *path);

@@ -8,6 +8,7 @@
 
 const struct backend *const backends[] = {
     &cuda_backend,
+    &webgpu_backend,
     &cpu_backend,
     NULL,
 };

@@ -14,7 +14,9 @@ static weft_status submit(weft_device *device, struct command command) {
 weft_status buffer_create_uninitialised(weft_device *device, uint64_t size,
                                         weft_buffer **out_buffer) {
     *out_buffer = NULL;
-    if (size > device->info.memory)
+    if (size > INT64_MAX && !device->info.memory)
+        return FAIL(WEFT_ERROR_MEMORY, "cannot make a buffer of %" PRIu64 " bytes", size);
+    if (size > device->info.memory && device->info.memory)
         return FAIL(WEFT_ERROR_MEMORY,
                     "cannot make a buffer of %" PRIu64 " bytes: %s has %" PRIu64 " in all", size,
                     device->info.id, device->info.memory);

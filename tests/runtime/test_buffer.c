@@ -65,7 +65,8 @@ static void ranges_outside_are_refused(void **state) {
 
 static void impossible_sizes_are_refused(void **state) {
     (void)state;
-    const uint64_t sizes[] = {UINT64_MAX, weft_device_get_info(test_device)->memory + 1};
+    uint64_t memory = weft_device_get_info(test_device)->memory;
+    const uint64_t sizes[] = {UINT64_MAX, memory ? memory + 1 : (uint64_t)1 << 50};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         weft_buffer *buffer;
         assert_fails(weft_buffer_create(test_device, sizes[i], NULL, &buffer), WEFT_ERROR_MEMORY,

@@ -26,8 +26,8 @@ static const struct c_spelling spellings[] = {
     {IR_XOR, C_ANY, "$0 ^ $1"},
     {IR_NOT, C_BOOL, "!$0"},
     {IR_NOT, C_ANY, "~$0"},
-    {IR_SHL, C_ANY, "$0 << u32($1)"},
-    {IR_SHR, C_ANY, "$0 >> u32($1)"},
+    {IR_SHL, C_ANY, "$0 << $1"},
+    {IR_SHR, C_ANY, "$0 >> $1"},
     {IR_LEADING_ZEROS, C_ANY, "countLeadingZeros($0)"},
     {IR_COUNT_ONES, C_ANY, "countOneBits($0)"},
     {IR_REVERSE_BITS, C_ANY, "reverseBits($0)"},
@@ -86,6 +86,11 @@ static const char *fill(struct wgsl_writer *w, const char *text, const struct ir
     const char *operands[IR_MAX_ARGS] = {""};
     for (unsigned i = 0; i < ir_ops[inst->op].operands; i++)
         operands[i] = wgsl_operand(w, inst->args[i]);
+    const struct ir_inst *count = ir_at(w->kernel, inst->args[1]);
+    /* naga cannot convert a 64-bit constant. */
+    if ((inst->op == IR_SHL || inst->op == IR_SHR) && count->type != WEFT_U32)
+        operands[1] = count->op == IR_CONSTANT ? wgsl_literal(w, WEFT_U32, count->immediate)
+                                               : arena_format(w->arena, "u32(%s)", operands[1]);
     if (inst->op == IR_SUB && inst->args[0] == inst->args[1] && needs_concealing(w, inst))
         operands[0] = conceal(w, inst->type, operands[0]);
     struct text out = {.arena = w->arena};

@@ -1,0 +1,161 @@
+#include "backend/webgpu/library.h"
+
+#include "base/error.h"
+#include "base/library.h"
+#include "base/memory.h"
+#include "base/process.h"
+#include "base/thread.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* webgpu.h changes its layouts between releases. cmake/webgpu.cmake holds the headers to these. */
+enum { PINNED_MAJOR = 27, PINNED_MINOR = 0 };
+
+#define LIBRARY_VARIABLE "WEFT_WGPU_LIBRARY"
+#define LIBRARY_NAME "libwgpu_native" LIBRARY_SUFFIX
+
+struct wgpu_functions wgpu;
+
+static const struct library_import imports[] = {
+#define X(name) {"wgpu" #name, offsetof(struct wgpu_functions, name)},
+    WGPU_FUNCTIONS(X)
+#undef X
+};
+
+static struct {
+    unsigned generation;
+    char failure[768]; /* empty if the library can be used */
+    WGPUInstance instance;
+    struct wgpu_adapter *adapters;
+    size_t adapter_count;
+} loaded;
+
+static _Thread_local weft_status recorded;
+
+void wgpu_record_error(weft_status status, WGPUStringView message) {
+    if (recorded != WEFT_OK)
+        return;
+    /* wgpu gives a tree of causes on several lines. */
+    char line[768];
+    size_t size = 0;
+    for (size_t i = 0; i < message.length && message.data[i] && size + 1 < sizeof line; i++) {
+        char c = message.data[i];
+        if (c != '\n' && c != ' ')
+            line[size++] = c;
+        else if (size && line[size - 1] != ' ')
+            line[size++] = ' ';
+    }
+    size -= size && line[size - 1] == ' ';
+    recorded = FAIL(status, "wgpu-native: %.*s", (int)size, line);
+}
+
+weft_status wgpu_take_error(void) {
+    weft_status status = recorded;
+    recorded = WEFT_OK;
+    return status;
+}
+
+static weft_status find_library(void **library) {
+    const char *named = process_variable(LIBRARY_VARIABLE);
+    const char *environment = process_variable("CONDA_PREFIX");
+    struct path path;
+    if (named) {
+        *library = library_open(named);
+        return *library ? WEFT_OK
+                        : FAIL(WEFT_ERROR_UNAVAILABLE, LIBRARY_VARIABLE " names no library (%s)",
+                               library_error());
+    }
+    if (environment && path_format(&path, "%s/lib/" LIBRARY_NAME, environment) &&
+        (*library = library_open(path.text)))
+        return WEFT_OK;
+    if ((*library = library_open(LIBRARY_NAME)))
+        return WEFT_OK;
+    return FAIL(WEFT_ERROR_UNAVAILABLE,
+                "wgpu-native was not found (%s); install release %d.%d, as conda-forge's "
+                "wgpu-native, and set " LIBRARY_VARIABLE " to its " LIBRARY_NAME,
+                library_error(), PINNED_MAJOR, PINNED_MINOR);
+}
+
+static weft_status import_pinned(void *library) {
+    static const struct library_import first = {"wgpuGetVersion", 0};
+    uint32_t (*get_version)(void);
+    if (library_import(library, &first, 1, (void *)&get_version))
+        return FAIL(WEFT_ERROR_UNAVAILABLE,
+                    "the library is not wgpu-native, since it has no %s; set " LIBRARY_VARIABLE
+                    " to " LIBRARY_NAME,
+                    first.name);
+    unsigned version = get_version(), major = version >> 24, minor = version >> 16 & 0xff;
+    if (major != PINNED_MAJOR || minor != PINNED_MINOR)
+        return FAIL(WEFT_ERROR_UNAVAILABLE,
+                    "wgpu-native is release %u.%u.%u.%u, and weft takes only %d.%d; install that, "
+                    "and set " LIBRARY_VARIABLE " to it",
+                    major, minor, version >> 8 & 0xff, version & 0xff, PINNED_MAJOR, PINNED_MINOR);
+    const char *lacking = library_import(library, imports, COUNT_OF(imports), &wgpu);
+    return lacking ? FAIL(WEFT_ERROR_UNAVAILABLE, "wgpu-native lacks %s", lacking) : WEFT_OK;
+}
+
+static weft_status list_adapters(void) {
+    size_t count = wgpu.InstanceEnumerateAdapters(loaded.instance, NULL, NULL);
+    if (!count)
+        return FAIL(WEFT_ERROR_UNAVAILABLE,
+                    "wgpu-native finds no Vulkan, Metal or Direct3D 12 device; install the "
+                    "GPU's driver");
+    WGPUAdapter *handles = memory_zeroed(count * sizeof(WGPUAdapter));
+    loaded.adapters = memory_zeroed(count * sizeof *loaded.adapters);
+    if (handles && loaded.adapters)
+        loaded.adapter_count = wgpu.InstanceEnumerateAdapters(loaded.instance, NULL, handles);
+    for (size_t i = 0; i < loaded.adapter_count; i++) {
+        struct wgpu_adapter *adapter = &loaded.adapters[i];
+        adapter->handle = handles[i];
+        wgpu.AdapterGetInfo(adapter->handle, &adapter->info);
+        wgpu.AdapterGetLimits(adapter->handle, &adapter->limits);
+    }
+    memory_free(handles);
+    return loaded.adapter_count ? WEFT_OK : FAIL_MEMORY();
+}
+
+/* The library is never closed: the drivers under it keep threads of their own. */
+static weft_status load(void) {
+    void *library;
+    TRY(find_library(&library));
+    TRY(import_pinned(library));
+    /* Any flag replaces the default ones, which validate indirect calls and slow a device's start.
+     */
+    WGPUInstanceExtras extras = {
+        .chain.sType = (WGPUSType)WGPUSType_InstanceExtras,
+        .backends =
+            WGPUInstanceBackend_Vulkan | WGPUInstanceBackend_Metal | WGPUInstanceBackend_DX12,
+        .flags = WGPUInstanceFlag_DiscardHalLabels,
+    };
+    loaded.instance = wgpu.CreateInstance(&(WGPUInstanceDescriptor){&extras.chain});
+    return loaded.instance ? list_adapters()
+                           : FAIL(WEFT_ERROR_UNAVAILABLE, "wgpu-native could not start");
+}
+
+static void load_once(void) {
+    loaded.generation = process_generation();
+    if (load() != WEFT_OK)
+        snprintf(loaded.failure, sizeof loaded.failure, "%s", weft_last_error());
+}
+
+bool wgpu_is_inherited(void) {
+    return loaded.generation != process_generation();
+}
+
+weft_status wgpu_check_process(weft_status refusal) {
+    if (!wgpu_is_inherited())
+        return WEFT_OK;
+    return FAIL(refusal, "WebGPU cannot be used in a process that was forked after its parent had "
+                         "started it; use the CPU here, or start the process afresh");
+}
+
+weft_status wgpu_get_adapters(const struct wgpu_adapter **adapters, size_t *count) {
+    static struct once once = ONCE_INIT;
+    once_run(&once, load_once);
+    if (*loaded.failure)
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "%s", loaded.failure);
+    *adapters = loaded.adapters;
+    *count = loaded.adapter_count;
+    return wgpu_check_process(WEFT_ERROR_UNAVAILABLE);
+}
