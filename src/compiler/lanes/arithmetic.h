@@ -16,7 +16,7 @@
 
 /* The bodies of functions that set `r`. */
 #define BY_LANE(expression)                                                                        \
-    EACH_LANE(i) {                                                                                 \
+    EACH_LANE {                                                                                    \
         r[i] = (expression);                                                                       \
     }
 #if VECTOR_BYTES > 16

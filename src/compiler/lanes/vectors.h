@@ -34,7 +34,7 @@ typedef float f32;
 typedef double f64;
 typedef int b32; /* a bool; in a vector, true has all bits set */
 
-#define EACH_LANE(i) for (int i = 0; (i) < LANES; (i)++)
+#define EACH_LANE for (int i = 0; i < LANES; i++)
 
 #define DEFINE_VECTOR(T)                                                                           \
     typedef T v##T __attribute__((vector_size(LANES * sizeof(T))));                                \
@@ -113,7 +113,7 @@ LANE_INLINE u32 mask_bits(vb32 mask) {
     __asm__("vmovmskps %1, %0" : "=r"(bits) : "x"(mask));
 #else
     u32 bits = 0;
-    EACH_LANE(i) {
+    EACH_LANE {
         bits |= (u32)(mask[i] & 1) << i;
     }
 #endif

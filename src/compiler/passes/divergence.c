@@ -167,6 +167,7 @@ struct divergence find_divergence(struct arena *arena, const struct ir_kernel *k
     IR_FOR (id, kernel)
         if (ir_at(kernel, id)->op == IR_GET)
             a.extents[ir_at(kernel, id)->immediate].last_get = id;
+    LIST_PUSH(arena, &a.open, (struct open_arm){0}); /* the kernel itself */
     for (unsigned round = 0; a.changed; round++) {
         for (uint32_t i = 0; round == PATIENT_ROUNDS && i < locals; i++)
             a.result.locals[i] = varying;

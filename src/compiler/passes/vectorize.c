@@ -30,16 +30,12 @@ struct vectorizer {
 };
 
 static void find_left_apart(struct vectorizer *v, const struct ir_kernel *kernel) {
-    LIST(ir_value) open = {0};
+    const ir_value *regions = ir_regions(v->r.b.arena, kernel);
     IR_FOR (id, kernel) {
         const struct ir_inst *inst = ir_at(kernel, id);
-        if (ir_is(inst, IR_OPENS))
-            LIST_PUSH(v->r.b.arena, &open, id);
-        else if (inst->op == IR_END)
-            open.count--;
-        else if (inst->op == IR_EXIT && v->divergence.divergent[id])
-            for (uint32_t i = open.count; i-- > 0 && open.items[i] >= inst->immediate;)
-                v->left_apart[open.items[i]] = true;
+        if (inst->op == IR_EXIT && v->divergence.divergent[id])
+            for (ir_value left = regions[id]; left >= inst->immediate; left = regions[left])
+                v->left_apart[left] = true;
     }
 }
 
