@@ -12,7 +12,7 @@ static const struct {
     bool repeats;
 } options[OPTION_COUNT] = {
     [OPTION_TARGET] = {"--target", "TARGET",
-                       "what to translate to: cuda, hip, opencl, wgsl, c or ir"},
+                       "what to translate to: spirv, cuda, hip, opencl, wgsl, c or ir"},
     [OPTION_ENTRY] = {"--entry", "NAME", "the entry point, if there are several"},
     [OPTION_GROUPS] = {"--groups", "X[,Y,Z]", "how many workgroups to run"},
     [OPTION_THREADS] = {"--threads", "X[,Y,Z]", "how many threads, rounded up to whole workgroups"},

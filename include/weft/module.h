@@ -101,9 +101,9 @@ WEFT_API void weft_module_release(weft_module *module);
 /* Valid while the module lives. */
 WEFT_API const weft_module_info *weft_module_get_info(const weft_module *module);
 
-/* Translates one kernel for `target`: "cuda", "hip", "opencl", "wgsl", "c" or "ir". The caller
- * gives *out_code to weft_free(). It is followed by a NUL, which *out_size (optional) does not
- * count. */
+/* Translates one kernel for `target`: "spirv", "cuda", "hip", "opencl", "wgsl", "c" or "ir". The
+ * caller gives *out_code to weft_free(). It is followed by a NUL, which *out_size (optional) does
+ * not count. SPIR-V is binary, so its size is needed. */
 WEFT_API weft_status weft_module_translate(const weft_module *module, const char *target,
                                            const weft_kernel_options *options, char **out_code,
                                            size_t *out_size);

@@ -15,6 +15,10 @@
     }                                                                                              \
     const struct backend id##_backend = {#id, id##_query, id##_open};
 
+#ifndef WEFT_HAS_VULKAN
+ABSENT_BACKEND(vulkan, "them (Debian's libvulkan-dev)")
+#endif
+
 #ifndef WEFT_HAS_OPENCL
 ABSENT_BACKEND(opencl, "them (Debian's opencl-c-headers)")
 #endif

@@ -64,6 +64,7 @@ struct command {
             const uint32_t *lengths;              /* the ir_runtime_length() of each */
             uint32_t base[3], groups[3];          /* the part of the grid to run; never empty */
             uint32_t grid[3];                     /* the whole grid */
+            const weft_entry *entry;
         } dispatch;
         struct {
             struct backend_range to, from;
@@ -109,6 +110,6 @@ struct backend {
     weft_status (*wait)(struct backend_device *device);
 };
 
-extern const struct backend cpu_backend, cuda_backend, webgpu_backend;
+extern const struct backend cpu_backend, cuda_backend, vulkan_backend, webgpu_backend;
 
 #endif

@@ -103,6 +103,23 @@ const char *compile_to_webgpu(struct arena *arena, const struct ir_kernel *webgp
     return emit_wgsl(arena, webgpu_kernel, bindings);
 }
 
+struct spirv_code compile_to_spirv(struct arena *arena, const struct ir_kernel *kernel,
+                                   const struct spirv_target *target) {
+    struct ir_kernel *lowered = RUN(zero_workgroup, compile_uniform_barriers(arena, kernel));
+    lowered = RUN(expand_ids, lowered);
+    lowered = RUN(widen_narrow, lowered);
+    lowered = RUN(emulate_half_memory, lowered);
+    lowered = RUN(link_math, lowered);
+    lowered = RUN(guard_arithmetic, lowered);
+    if (compile_needed_features(lowered) & WEFT_FEATURE_I64)
+        lowered = RUN(split_bit_counts, lowered);
+    if (target->is_llvmpipe)
+        lowered = RUN(mend_llvmpipe, lowered);
+    if (!target->half_conversions)
+        lowered = RUN(expand_half_conversions, lowered);
+    return emit_spirv(arena, RUN(single_exits, lowered), target);
+}
+
 const struct ir_kernel *compile_for_cpu(struct arena *arena, const struct ir_kernel *kernel,
                                         bool fused) {
     struct ir_kernel *lowered = RUN(widen_narrow, kernel);

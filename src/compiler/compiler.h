@@ -4,6 +4,7 @@
 #define WEFT_COMPILER_COMPILER_H
 
 #include "compiler/lanes/gang_kernel.h"
+#include "compiler/spirv_code.h"
 #include "weft/device.h"
 
 void module_retain(weft_module *module);
@@ -66,6 +67,9 @@ const char *compile_to_webgpu(struct arena *arena, const struct ir_kernel *webgp
 static inline size_t webgpu_hidden_bytes(size_t binding_count) {
     return round_up((6 + binding_count) * sizeof(uint32_t), 16);
 }
+
+struct spirv_code compile_to_spirv(struct arena *arena, const struct ir_kernel *kernel,
+                                   const struct spirv_target *target);
 
 /* The passes that both CPU tiers share. `fused` says that the processor has fused multiply-add. */
 const struct ir_kernel *compile_for_cpu(struct arena *arena, const struct ir_kernel *kernel,

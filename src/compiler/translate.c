@@ -16,11 +16,29 @@ static const char *to_portable_c(struct arena *arena, const struct ir_kernel *ke
     return host_source(arena, &code);
 }
 
+/* For any device with the features that the kernel's types need. */
+static const char *to_portable_spirv(struct arena *arena, const struct ir_kernel *kernel,
+                                     size_t *size) {
+    static const struct spirv_target target = {.max_push_bytes = 128,
+                                               .max_descriptors = UINT32_MAX,
+                                               .keeps_specials = 32 | 64,
+                                               .rounds_to_nearest = 16 | 32 | 64};
+    struct spirv_code code = compile_to_spirv(arena, kernel, &target);
+    *size = code.word_count * sizeof *code.words;
+    return (const char *)code.words;
+}
+
 static const struct target {
     const char *name;
     const char *(*translate)(struct arena *arena, const struct ir_kernel *kernel);
-} targets[] = {{"cuda", compile_to_cuda}, {"hip", compile_to_hip}, {"opencl", compile_to_opencl},
-               {"wgsl", compile_to_wgsl}, {"c", to_portable_c},    {"ir", ir_print}};
+    const char *(*to_binary)(struct arena *arena, const struct ir_kernel *kernel, size_t *size);
+} targets[] = {{"spirv", .to_binary = to_portable_spirv},
+               {"cuda", compile_to_cuda},
+               {"hip", compile_to_hip},
+               {"opencl", compile_to_opencl},
+               {"wgsl", compile_to_wgsl},
+               {"c", to_portable_c},
+               {"ir", ir_print}};
 
 struct translation {
     struct arena arena;
@@ -45,9 +63,11 @@ static const struct target *find_target(struct arena *arena, const char *name) {
 static void translate(void *context) {
     struct translation *t = context;
     const struct target *target = find_target(&t->arena, t->target);
-    const char *code =
-        target->translate(&t->arena, compile_kernel(&t->arena, t->module, &t->options));
-    t->size = strlen(code);
+    const struct ir_kernel *kernel = compile_kernel(&t->arena, t->module, &t->options);
+    const char *code = target->to_binary ? target->to_binary(&t->arena, kernel, &t->size)
+                                         : target->translate(&t->arena, kernel);
+    if (!target->to_binary)
+        t->size = strlen(code);
     t->code = memory_copy(code, t->size);
     if (!t->code)
         arena_leave(&t->arena, FAIL_MEMORY());

@@ -108,7 +108,8 @@ static weft_status submit_grid(weft_kernel *kernel, weft_grid whole) {
         return WEFT_OK;
     struct command command = {COMMAND_DISPATCH,
                               .dispatch = {kernel->native, kernel->ranges, kernel->lengths,
-                                           .grid = {whole.x, whole.y, whole.z}}};
+                                           .grid = {whole.x, whole.y, whole.z},
+                                           .entry = &kernel->entry}};
     uint32_t *base = command.dispatch.base, *groups = command.dispatch.groups;
     const uint32_t *grid = command.dispatch.grid;
     TRY(check_grid(kernel, grid));

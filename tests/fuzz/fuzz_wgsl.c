@@ -17,7 +17,7 @@ static void check_outcome(weft_status status) {
 }
 
 static void translate(const weft_module *module, const char *entry) {
-    static const char *const targets[] = {"ir", "cuda", "opencl", "wgsl", "c"};
+    static const char *const targets[] = {"ir", "spirv", "cuda", "opencl", "wgsl", "c"};
     const weft_module_info *info = weft_module_get_info(module);
     weft_constant constants[MOST_OVERRIDES];
     weft_kernel_options options = {sizeof options, entry, constants};

@@ -12,6 +12,9 @@ const char *emit_gpu(struct arena *arena, const struct ir_kernel *kernel,
 const char *emit_wgsl(struct arena *arena, const struct ir_kernel *kernel,
                       const enum webgpu_binding *bindings);
 
+struct spirv_code emit_spirv(struct arena *arena, const struct ir_kernel *kernel,
+                             const struct spirv_target *target);
+
 struct host_code emit_host(struct arena *arena, const struct gang_kernel *gang_kernel,
                            unsigned vector_bytes);
 

@@ -75,6 +75,11 @@ struct ir_kernel *pass_single_exits(struct arena *arena, const struct ir_kernel 
  * variable, so it comes before pass_zero_workgroup(). */
 struct ir_kernel *pass_gather_barriers(struct arena *arena, const struct ir_kernel *kernel);
 
+/* Gets round the faults of Mesa's software driver. Its trunc and rint leave an f64 past 2^24 as it
+ * is, and its rint truncates a smaller one. Mesa 22.3 also folds x + 0 and x * 0 in precise code.
+ */
+struct ir_kernel *pass_mend_llvmpipe(struct arena *arena, const struct ir_kernel *kernel);
+
 /* Contracts a product and a sum, as WGSL allows and `precise` does not. */
 struct ir_kernel *pass_fuse_multiply_add(struct arena *arena, const struct ir_kernel *kernel);
 

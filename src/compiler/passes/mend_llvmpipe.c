@@ -1,0 +1,47 @@
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/passes.h"
+
+/* No grid is empty, which the driver cannot know. */
+static ir_value hidden_zero(struct ir_builder *b, weft_dtype type) {
+    ir_value never = ir_binary(b, IR_EQ, ir_input(b, IR_GROUP_COUNT), ir_u32(b, 0));
+    return ir_select(b, never, ir_float(b, type, 2), ir_float(b, type, 0));
+}
+
+static void hide_zeros(struct ir_builder *b, struct ir_inst *inst) {
+    uint64_t bits;
+    for (unsigned i = 0; i < ir_ops[inst->op].operands; i++)
+        if (ir_constant_bits(b, inst->args[i], &bits) && !bits)
+            inst->args[i] = hidden_zero(b, inst->type);
+}
+
+static ir_value nearest_from_floor(struct ir_builder *b, ir_value x, ir_value below) {
+    ir_value half = ir_float(b, WEFT_F64, 0.5), excess = ir_binary(b, IR_SUB, x, below);
+    ir_value halved = ir_binary(b, IR_MUL, below, half);
+    ir_value odd = ir_binary(b, IR_LT, ir_unary(b, IR_FLOOR, halved), halved);
+    ir_value reaches_half = ir_binary(b, IR_LE, half, excess);
+    ir_value up = ir_select(b, odd, reaches_half, ir_binary(b, IR_LT, half, excess));
+    return ir_select(b, up, ir_binary(b, IR_ADD, below, ir_float(b, WEFT_F64, 1)), below);
+}
+
+static ir_value round_by_floor(struct ir_builder *b, enum ir_op op, ir_value x) {
+    ir_value sign_bit = ir_constant(b, WEFT_U64, (uint64_t)1 << 63);
+    ir_value sign = ir_binary(b, IR_AND, ir_bitcast(b, WEFT_U64, x), sign_bit);
+    ir_value magnitude = ir_unary(b, IR_ABS, x), rounded = ir_unary(b, IR_FLOOR, magnitude);
+    if (op == IR_RINT)
+        rounded = nearest_from_floor(b, magnitude, rounded);
+    return ir_bitcast(b, WEFT_F64, ir_binary(b, IR_OR, ir_bitcast(b, WEFT_U64, rounded), sign));
+}
+
+struct ir_kernel *pass_mend_llvmpipe(struct arena *arena, const struct ir_kernel *kernel) {
+    struct ir_rewrite r;
+    for (ir_rewrite_begin(&r, arena, kernel); ir_rewrite_next(&r);) {
+        enum ir_op op = dtype_is_float(r.inst.type) ? r.inst.op : IR_NONE;
+        if (kernel->precise && (op == IR_ADD || op == IR_SUB || op == IR_MUL || op == IR_FMA))
+            hide_zeros(&r.b, &r.inst);
+        if (r.inst.type == WEFT_F64 && (op == IR_TRUNC || op == IR_RINT))
+            r.map[r.id] = round_by_floor(&r.b, op, r.inst.args[0]);
+        else
+            r.map[r.id] = ir_rewrite_copy(&r);
+    }
+    return r.b.kernel;
+}
