@@ -7,13 +7,14 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import check, cpu, cuda, kernels, startup
+from . import check, cpu, cuda, kernels, startup, vulkan
 from .measure import Session, Skipped, Table
 from .native import Weft
 
 PARTS: dict[str, Callable[[Session], Table]] = {
     "cuda": cuda.formulas,
     "dispatch": cuda.dispatch,
+    "dispatch-vulkan": vulkan.dispatch,
     "native": cpu.native,
     "interp": cpu.interpreter,
     "kernels-gpu": kernels.on_gpu,

@@ -20,6 +20,23 @@ weft_status probe_weft_dispatch(weft_device *device, weft_kernel *kernel, weft_b
     return status;
 }
 
+void probe_wgpu_dispatch(const struct wgpu_loop *wgpu, unsigned count) {
+    for (unsigned i = 0; i < count; i++) {
+        void *encoder = wgpu->create_encoder(wgpu->device, NULL);
+        void *pass = wgpu->begin_pass(encoder, NULL);
+        wgpu->set_pipeline(pass, wgpu->pipeline);
+        wgpu->set_group(pass, 0, wgpu->group, 0, NULL);
+        wgpu->dispatch(pass, 1, 1, 1);
+        wgpu->end_pass(pass);
+        wgpu->release_pass(pass);
+        void *commands = wgpu->finish(encoder, NULL);
+        wgpu->submit(wgpu->queue, 1, &commands);
+        wgpu->release_commands(commands);
+        wgpu->release_encoder(encoder);
+        wgpu->poll(wgpu->device, true, NULL);
+    }
+}
+
 double probe_check(void *(*create)(void *device, const void *descriptor),
                    void (*release)(void *module), void *device, const void *descriptor,
                    unsigned count) {

@@ -16,6 +16,34 @@ unsigned probe_cuda_read_counter(uint32_t *counter);
 unsigned probe_cuda_reserve(size_t size); /* the two blocks that probe_cuda_copy() uses */
 unsigned probe_cuda_copy(unsigned count); /* `count` copies within the device, then a wait */
 
+/* Vulkan with nothing on top, on the device whose name `name` starts with. `code` is SPIR-V that
+ * adds 1 to the u32 in its one descriptor. Each returns a VkResult, and without Vulkan's headers,
+ * none is built. */
+int probe_vulkan_open(const char *name, const uint32_t *code, size_t size);
+int probe_vulkan_dispatch(unsigned count, bool recorded_once, bool by_fence);
+int probe_vulkan_read_counter(uint32_t *value);
+
+/* The functions and objects of wgpu-native's that one dispatch and wait takes. */
+struct wgpu_loop {
+    void *(*create_encoder)(void *device, const void *descriptor);
+    void *(*begin_pass)(void *encoder, const void *descriptor);
+    void (*set_pipeline)(void *pass, void *pipeline);
+    void (*set_group)(void *pass, uint32_t index, void *group, size_t count,
+                      const uint32_t *offsets);
+    void (*dispatch)(void *pass, uint32_t x, uint32_t y, uint32_t z);
+    void (*end_pass)(void *pass);
+    void (*release_pass)(void *pass);
+    void *(*finish)(void *encoder, const void *descriptor);
+    void (*release_encoder)(void *encoder);
+    void (*submit)(void *queue, size_t count, void *const *commands);
+    void (*release_commands)(void *commands);
+    uint32_t (*poll)(void *device, uint32_t wait, const void *submission);
+    void *device, *queue, *pipeline, *group;
+};
+
+/* Dispatches one workgroup and waits, `count` times. */
+void probe_wgpu_dispatch(const struct wgpu_loop *wgpu, unsigned count);
+
 /* Dispatches one workgroup with the buffer bound to `counter` and waits, `count` times. */
 weft_status probe_weft_dispatch(weft_device *device, weft_kernel *kernel, weft_buffer *counter,
                                 unsigned count);

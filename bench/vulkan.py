@@ -1,0 +1,110 @@
+"""One dispatch and wait on Vulkan, beside the bare driver and wgpu-native."""
+
+import ctypes as c
+import subprocess
+from collections import Counter
+from functools import partial
+
+import numpy as np
+
+from .cuda import BUMP, DISPATCHES
+from .measure import Session, Skipped, Table, WrongResult, figure, medians, timed
+from .native import Buffer, Device
+from .wgpu_peer import Wgpu, WgpuRun
+from .workloads import Workload
+
+BARE_RATIO = 1.2
+WGPU_SPEEDUP = 3
+PEER = "wgpu-native"
+
+# Whether the commands are recorded only once, and whether a fence is polled or a timeline.
+BARE_FORMS = {
+    "bare, recorded each time, fence": (False, True),
+    "bare, recorded each time, timeline": (False, False),
+    "bare, recorded once, fence": (True, True),
+    "bare, recorded once, timeline": (True, False),
+}
+
+# In the order of struct wgpu_loop.
+WGPU_FUNCTIONS = """DeviceCreateCommandEncoder CommandEncoderBeginComputePass
+ComputePassEncoderSetPipeline ComputePassEncoderSetBindGroup ComputePassEncoderDispatchWorkgroups
+ComputePassEncoderEnd ComputePassEncoderRelease CommandEncoderFinish CommandEncoderRelease
+QueueSubmit CommandBufferRelease DevicePoll"""
+
+
+def check_driver(result: int) -> None:
+    if result:
+        raise OSError(f"a bare call of Vulkan failed with VkResult {result}")
+
+
+def open_bare(session: Session, device: Device) -> None:
+    command = [str(session.build / "weft"), "compile", "-", "--target", "spirv"]
+    code = subprocess.run(command, input=BUMP.encode(), capture_output=True, check=True).stdout
+    size = c.c_size_t(len(code))
+    check_driver(session.weft.probes.probe_vulkan_open(device.name.encode(), code, size))
+
+
+def wgpu_loop(run: WgpuRun) -> c.Array[c.c_void_p]:
+    native, device = run.wgpu.native, run.wgpu.device
+    functions = [getattr(native.lib, f"wgpu{name}") for name in WGPU_FUNCTIONS.split()]
+    objects = [it._internal for it in (device, device.queue, run.pipelines["bump"], run.group)]
+    pointers = [int(native.ffi.cast("uintptr_t", it)) for it in functions + objects]
+    return (c.c_void_p * len(pointers))(*pointers)
+
+
+def open_wgpu(device: Device) -> WgpuRun:
+    wgpu = Wgpu("DiscreteGPU", "IntegratedGPU") if device.is_gpu else Wgpu("CPU")
+    counter = {"counter": np.zeros(1, np.uint32)}
+    return WgpuRun(wgpu, BUMP, Workload("", counter, {"bump": (1, 1, 1)}, "counter", bool))
+
+
+def judge(table: Table, seconds: dict[str, float], on_gpu: bool) -> None:
+    own, best = seconds["weft"], min(seconds[form] for form in BARE_FORMS)
+    for name, time in seconds.items():
+        conditions = [own <= BARE_RATIO * time] if time == best else []
+        conditions += [time >= WGPU_SPEEDUP * own] if name == PEER else []
+        table.add_judged([name, figure(1e6 * time), f"{own / time:.2f}x"], conditions * on_gpu)
+
+
+def dispatch(session: Session) -> Table:
+    device, weft, probes = session.open("vulkan:0"), session.weft, session.weft.probes
+    kernel, counter = device.kernel(BUMP), Buffer(device, np.zeros(1, np.uint32))
+    open_bare(session, device)
+    expected: Counter[str] = Counter()
+
+    def through_weft() -> None:
+        weft.check(probes.probe_weft_dispatch(device, kernel, counter, DISPATCHES))
+        expected["weft"] += DISPATCHES
+
+    def bare(recorded_once: bool, by_fence: bool) -> None:
+        check_driver(probes.probe_vulkan_dispatch(DISPATCHES, recorded_once, by_fence))
+        expected["bare"] += DISPATCHES
+
+    def through_wgpu(run: WgpuRun) -> None:
+        probes.probe_wgpu_dispatch(wgpu_loop(run), DISPATCHES)
+        expected[PEER] += DISPATCHES
+
+    turns = {"weft": timed(through_weft, DISPATCHES)}
+    turns |= {name: timed(partial(bare, *form), DISPATCHES) for name, form in BARE_FORMS.items()}
+    try:
+        peer = open_wgpu(device)
+    except Skipped as reason:
+        peer, about_peer = None, str(reason)
+    else:
+        about_peer = f"{PEER} {peer.wgpu.version} on {peer.wgpu.adapter}"
+        turns[PEER] = timed(partial(through_wgpu, peer), DISPATCHES)
+    seconds = medians(turns, 3 * session.rounds)
+
+    bare_count = c.c_uint32()
+    check_driver(probes.probe_vulkan_read_counter(c.byref(bare_count)))
+    counted = {"weft": counter.read()[0], "bare": bare_count.value}
+    if expected != counted | ({PEER: peer.result()[0]} if peer else {}):
+        raise WrongResult("a counter does not equal the number of dispatches")
+    table = Table(
+        "One dispatch and wait on Vulkan",
+        f"{device.name}; {about_peer}. The bare loops poll. Target, on a GPU: within {BARE_RATIO}x "
+        f"of the best bare loop, and {WGPU_SPEEDUP}x faster than {PEER}.",
+        ["`counter += 1` through", "µs", "weft's time over it"],
+    )
+    judge(table, seconds, device.is_gpu)
+    return table
