@@ -63,10 +63,13 @@ static ir_value inline_function(struct linker *l) {
     ir_value result = 0;
     struct ir_rewrite body;
     ir_rewrite_begin(&body, arena, *function);
+    /* The walk builds into the caller. Its own kernel stays empty, and only holds its tables. */
+    struct ir_kernel *empty = body.b.kernel;
     body.b = l->r.b;
     while (ir_rewrite_next(&body))
         body.map[body.id] = copy_into_caller(&body, call, locals, &result);
     l->r.b = body.b;
+    ir_settle(arena, empty);
     return result;
 }
 
@@ -85,6 +88,7 @@ struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel) 
     for (ir_rewrite_begin(r, arena, kernel); ir_rewrite_next(r);)
         r->map[r->id] = needs_prelude(kernel, &r->inst) ? inline_function(&l) : ir_rewrite_copy(r);
     r->b.kernel->precise = true;
-    /* Constant operands decide branches, after which more folds. */
+    ir_settle(arena, r->b.kernel);
+    /* Constant operands have decided branches, and the locals that those set can go. */
     return pass_forward_locals(arena, r->b.kernel);
 }
