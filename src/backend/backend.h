@@ -110,6 +110,7 @@ struct backend {
     weft_status (*wait)(struct backend_device *device);
 };
 
-extern const struct backend cpu_backend, cuda_backend, vulkan_backend, webgpu_backend;
+extern const struct backend cpu_backend, cuda_backend, opencl_backend, vulkan_backend,
+    webgpu_backend;
 
 #endif

@@ -45,7 +45,7 @@ const struct ir_kernel *compile_uniform_barriers(struct arena *arena,
                                                  const struct ir_kernel *kernel);
 
 #define GPU_KERNEL_NAME "weft_kernel"
-enum { CUDA_STATIC_SHARED_LIMIT = 48 << 10, OPENCL_OFFSET_UNIT = 16 };
+enum { BY_VALUE_ALIGNMENT = 16, CUDA_STATIC_SHARED_LIMIT = 48 << 10, OPENCL_OFFSET_UNIT = 16 };
 
 /* Standard WGSL for a browser, with the source's entry point name, workgroup size, bindings and
  * layouts, and no hidden arguments. It has an extension of the source's only where it must. */

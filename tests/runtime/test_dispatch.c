@@ -252,7 +252,8 @@ static void sum_many_bindings(void *context) {
     enum { INPUTS = 255 };
     struct text source = {context}, body = {context};
     weft_argument arguments[INPUTS + 1] = {{"total", job.total}};
-    for (int i = 1; i <= INPUTS; i++) {
+    uint32_t inputs = MIN(INPUTS, weft_device_get_info(test_device)->max_bindings - 1);
+    for (int i = 1; i <= (int)inputs; i++) {
         arguments[i] = (weft_argument){arena_format(context, "x%d", i), job.input};
         text_format(&source, "@group(1) @binding(%d) var<storage> x%d: array<u32>;\n", i, i);
         text_format(&body, "sum += x%d[id.x];\n", i);
@@ -263,8 +264,8 @@ static void sum_many_bindings(void *context) {
                 "var sum = 0u; %s total[id.x] = sum; }\n",
                 text_string(&body));
     weft_kernel *kernel = make_kernel(text_string(&source));
-    assert_ok(weft_kernel_dispatch(kernel, arguments, INPUTS + 1, all));
-    assert_true(holds_multiples(job.total, INPUTS));
+    assert_ok(weft_kernel_dispatch(kernel, arguments, inputs + 1, all));
+    assert_true(holds_multiples(job.total, inputs));
     weft_kernel_release(kernel);
 }
 

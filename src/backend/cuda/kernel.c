@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { BY_VALUE_ALIGNMENT = 16 };
-
 struct hidden_words {
     uint32_t base[3], grid[3];
     uint32_t lengths[];

@@ -1,0 +1,61 @@
+/* An OpenCL device, as the files of the backend share it. */
+#ifndef WEFT_BACKEND_OPENCL_DEVICE_H
+#define WEFT_BACKEND_OPENCL_DEVICE_H
+
+#include "backend/backend.h"
+#include "backend/opencl/loader.h"
+
+/* What is known of a device without a context. Its strings are in an arena. */
+struct opencl_description {
+    cl_platform_id platform;
+    cl_device_id handle;
+    weft_device_info info;
+    struct backend_limits limits;
+    uint64_t largest_buffer, local_memory;
+    const char *identity;          /* of the device and its driver, for the disk cache */
+    const char *subgroup_language; /* the option that a kernel with subgroups is built with */
+    bool rounds_division;          /* and square roots, correctly, when asked to */
+    bool has_subnormals;           /* in f32 */
+    /* NVIDIA's driver reports 256 threads as every kernel's limit, though it compiles each to fit
+     * the size that it declares. */
+    bool understates_threads;
+};
+
+struct opencl_device {
+    struct arena arena;
+    struct opencl_description is;
+    cl_context context;
+    cl_command_queue queue;
+    unsigned unmarked; /* submissions since `marker` was queued */
+    cl_event marker;
+};
+
+/* These two run under arena_run(), and leave it if they fail. */
+
+/* The devices of all platforms, in the order of their indices. Never empty. */
+cl_device_id *opencl_find_devices(struct arena *arena, uint32_t *count);
+struct opencl_description opencl_describe(struct arena *arena, cl_device_id handle, uint32_t index);
+
+/* Leaves the arena's run unless `status` is WEFT_OK. */
+static inline void opencl_require(struct arena *arena, weft_status status) {
+    if (status != WEFT_OK)
+        arena_leave(arena, status);
+}
+
+/* Builds a program, or loads it from the disk cache, under arena_run(). The caller releases
+ * *program, if it is set, even after a failure. */
+void opencl_build(struct arena *arena, const struct opencl_device *device, const char *source,
+                  const char *options, cl_program *program);
+
+weft_status opencl_compile(struct backend_device *native, const struct ir_kernel *ir,
+                           struct backend_kernel **out_kernel, const char **note);
+void opencl_drop_kernel(struct backend_device *device, struct backend_kernel *native);
+
+/* Under the device's lock. */
+weft_status opencl_launch(const struct opencl_device *device, const struct command *command);
+
+static inline cl_mem opencl_buffer(const struct backend_memory *memory) {
+    return (cl_mem)(uintptr_t)memory->handle;
+}
+
+#endif

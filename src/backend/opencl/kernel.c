@@ -1,0 +1,157 @@
+/* Making kernels and launching them, by the contract of compile_to_opencl(). */
+#include "backend/hidden_words.h"
+#include "backend/opencl/device.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "compiler/compiler.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct opencl_kernel {
+    cl_program program;
+    cl_kernel handle;
+    size_t threads;
+    cl_uint binding_count;
+
+    struct arena arena;
+    uint32_t *by_value_sizes; /* 0 for a binding that is a buffer */
+    void *value;              /* room to pad the largest of those in */
+    struct hidden_words *hidden;
+    size_t hidden_size;
+};
+
+struct build {
+    struct arena arena;
+    const struct opencl_device *device;
+    const struct ir_kernel *ir;
+    struct opencl_kernel *kernel;
+};
+
+static void plan_launch(void *context) {
+    const struct build *build = context;
+    struct opencl_kernel *kernel = build->kernel;
+    size_t count = build->ir->entry.binding_count, largest = 0;
+    kernel->binding_count = (cl_uint)count;
+    kernel->threads = ir_workgroup_threads(build->ir);
+    kernel->by_value_sizes = ARENA_ARRAY(&kernel->arena, uint32_t, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct ir_variable *variable = &build->ir->variables.items[i];
+        kernel->by_value_sizes[i] = variable->by_value ? (uint32_t)variable->type->size : 0;
+        largest = MAX(largest, kernel->by_value_sizes[i]);
+    }
+    kernel->value = arena_alloc(&kernel->arena, 1, round_up(largest, BY_VALUE_ALIGNMENT));
+    kernel->hidden_size = sizeof *kernel->hidden + 2 * count * sizeof(uint32_t);
+    kernel->hidden = arena_alloc(&kernel->arena, 1, kernel->hidden_size);
+}
+
+static void require_within(struct build *build, uint64_t needed, uint64_t allowed,
+                           const char *unit) {
+    if (needed > allowed)
+        arena_fail(&build->arena, WEFT_ERROR_UNSUPPORTED,
+                   "'%s' needs %" PRIu64 " %s once it is compiled, but %s allows it %" PRIu64,
+                   build->ir->entry.name, needed, unit, build->device->is.info.id, allowed);
+}
+
+/* Without -w, drivers that are built on Clang print a count of their warnings. */
+static const char *build_options(struct build *build) {
+    const struct opencl_description *device = &build->device->is;
+    bool subgroups = compile_needed_features(build->ir) & WEFT_FEATURE_SUBGROUPS;
+    bool rounds = build->ir->precise && device->rounds_division;
+    return arena_format(&build->arena, "-w %s%s",
+                        subgroups ? device->subgroup_language : "-cl-std=CL1.2",
+                        rounds ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+}
+
+/* Registers and the driver's own variables can leave a kernel less than the device's limits. */
+static void check_compiled(struct build *build) {
+    const struct opencl_description *device = &build->device->is;
+    cl_kernel kernel = build->kernel->handle;
+    size_t threads = 0;
+    cl_ulong bytes = 0;
+    opencl_require(&build->arena,
+                   OPENCL_CALL(clGetKernelWorkGroupInfo, kernel, device->handle,
+                               CL_KERNEL_WORK_GROUP_SIZE, sizeof threads, &threads, NULL));
+    opencl_require(&build->arena,
+                   OPENCL_CALL(clGetKernelWorkGroupInfo, kernel, device->handle,
+                               CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes, &bytes, NULL));
+    if (!device->understates_threads)
+        require_within(build, build->kernel->threads, threads, "threads in a workgroup");
+    require_within(build, bytes, device->local_memory, "bytes of workgroup memory");
+}
+
+static void make_kernel(void *context) {
+    struct build *build = context;
+    struct arena *arena = &build->arena;
+    struct opencl_kernel *kernel = build->kernel;
+    const struct ir_kernel *ir = compile_uniform_barriers(arena, build->ir);
+    require_within(build, ir_space_size(ir, IR_SPACE_WORKGROUP),
+                   build->device->is.info.max_workgroup_memory, "bytes of workgroup memory");
+    opencl_build(arena, build->device, compile_to_opencl(arena, ir), build_options(build),
+                 &kernel->program);
+    cl_int result;
+    opencl_require(arena, OPENCL_CREATE(kernel->handle, result, clCreateKernel, kernel->program,
+                                        GPU_KERNEL_NAME));
+    check_compiled(build);
+}
+
+weft_status opencl_compile(struct backend_device *native, const struct ir_kernel *ir,
+                           struct backend_kernel **out_kernel, const char **note) {
+    TRY(opencl_check_process(WEFT_ERROR_DEVICE));
+    struct build build = {.device = (struct opencl_device *)native, .ir = ir};
+    build.kernel = memory_zeroed(sizeof *build.kernel);
+    if (!build.kernel)
+        return FAIL_MEMORY();
+    weft_status status = arena_run(&build.kernel->arena, plan_launch, &build);
+    if (status == WEFT_OK)
+        status = arena_run(&build.arena, make_kernel, &build);
+    arena_free(&build.arena);
+    if (status != WEFT_OK) {
+        opencl_drop_kernel(native, (struct backend_kernel *)build.kernel);
+        return status;
+    }
+    *out_kernel = (struct backend_kernel *)build.kernel;
+    *note = NULL;
+    return WEFT_OK;
+}
+
+/* The driver keeps what queued work still uses. */
+void opencl_drop_kernel(struct backend_device *device, struct backend_kernel *native) {
+    (void)device;
+    struct opencl_kernel *kernel = (struct opencl_kernel *)native;
+    if (kernel->handle && !opencl_is_forked())
+        opencl.clReleaseKernel(kernel->handle);
+    if (kernel->program && !opencl_is_forked())
+        opencl.clReleaseProgram(kernel->program);
+    arena_free(&kernel->arena);
+    memory_free(kernel);
+}
+
+static weft_status set_binding(const struct opencl_kernel *kernel, cl_uint index,
+                               const struct backend_range *range) {
+    size_t size = kernel->by_value_sizes[index];
+    if (size) {
+        memcpy(kernel->value, range->host, size);
+        return OPENCL_CALL(clSetKernelArg, kernel->handle, index,
+                           round_up(size, BY_VALUE_ALIGNMENT), kernel->value);
+    }
+    cl_mem buffer = opencl_buffer(range->memory);
+    kernel->hidden->of_bindings[kernel->binding_count + index] =
+        (uint32_t)(range->offset / OPENCL_OFFSET_UNIT);
+    return OPENCL_CALL(clSetKernelArg, kernel->handle, index, sizeof(cl_mem), &buffer);
+}
+
+weft_status opencl_launch(const struct opencl_device *device, const struct command *command) {
+    const struct opencl_kernel *kernel = (struct opencl_kernel *)command->dispatch.kernel;
+    hidden_words_fill(kernel->hidden, command, kernel->binding_count);
+    for (cl_uint i = 0; i < kernel->binding_count; i++)
+        TRY(set_binding(kernel, i, &command->dispatch.bindings[i]));
+    TRY(OPENCL_CALL(clSetKernelArg, kernel->handle, kernel->binding_count, kernel->hidden_size,
+                    kernel->hidden));
+    const uint32_t *groups = command->dispatch.groups;
+    const size_t in_all[] = {groups[0] * kernel->threads, groups[1], groups[2]};
+    const size_t in_a_group[] = {kernel->threads, 1, 1};
+    return OPENCL_CALL(clEnqueueNDRangeKernel, device->queue, kernel->handle, 3, NULL, in_all,
+                       in_a_group, 0, NULL, NULL);
+}

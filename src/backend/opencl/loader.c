@@ -1,0 +1,88 @@
+#include "backend/opencl/loader.h"
+
+#include "base/error.h"
+#include "base/library.h"
+#include "base/process.h"
+#include "base/thread.h"
+
+#include <stdio.h>
+
+struct opencl_functions opencl;
+
+static const struct library_import imports[] = {
+#define X(name) {#name, offsetof(struct opencl_functions, name)},
+    OPENCL_FUNCTIONS(X)
+#undef X
+};
+
+static char load_failure[512]; /* empty if the library can be used */
+static unsigned generation;    /* of the process that loaded it */
+
+/* Those that a correct caller can meet. */
+static const struct {
+    cl_int result;
+    weft_status status;
+    const char *name;
+} errors[] = {
+#define ERROR(name, status)                                                                        \
+    { name, WEFT_ERROR_##status, #name }
+    ERROR(CL_MEM_OBJECT_ALLOCATION_FAILURE, MEMORY),
+    ERROR(CL_OUT_OF_HOST_MEMORY, MEMORY),
+    ERROR(CL_INVALID_BUFFER_SIZE, MEMORY),
+    ERROR(CL_OUT_OF_RESOURCES, DEVICE),
+    ERROR(CL_DEVICE_NOT_AVAILABLE, DEVICE),
+    ERROR(CL_COMPILER_NOT_AVAILABLE, DEVICE),
+    ERROR(CL_BUILD_PROGRAM_FAILURE, DEVICE),
+    ERROR(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, DEVICE),
+    ERROR(CL_INVALID_COMMAND_QUEUE, DEVICE),
+    ERROR(CL_INVALID_WORK_GROUP_SIZE, UNSUPPORTED),
+#undef ERROR
+};
+
+weft_status opencl_fail(const char *call, cl_int result) {
+    for (size_t i = 0; i < COUNT_OF(errors); i++)
+        if (errors[i].result == result)
+            return FAIL(errors[i].status, "%s failed with %s", call, errors[i].name);
+    return FAIL(WEFT_ERROR_DEVICE, "%s failed with error %d", call, result);
+}
+
+bool opencl_is_forked(void) {
+    return generation != process_generation();
+}
+
+weft_status opencl_check_process(weft_status refusal) {
+    if (!opencl_is_forked())
+        return WEFT_OK;
+    return FAIL(refusal, "OpenCL cannot be used in a process that was forked after its parent had "
+                         "started OpenCL; use the CPU here, or start the process afresh");
+}
+
+/* The library is never closed: drivers keep threads of their own. */
+static weft_status load(void) {
+    void *library = library_open("libOpenCL.so.1");
+    if (!library)
+        return FAIL(WEFT_ERROR_UNAVAILABLE,
+                    "no OpenCL loader was found (%s); install one (Debian's ocl-icd-libopencl1) "
+                    "and the OpenCL driver of your GPU",
+                    library_error());
+    const char *lacking = library_import(library, imports, COUNT_OF(imports), &opencl);
+    if (lacking)
+        return FAIL(WEFT_ERROR_UNAVAILABLE,
+                    "the OpenCL loader has no function %s; update it to OpenCL 1.2 or later",
+                    lacking);
+    return WEFT_OK;
+}
+
+static void load_once(void) {
+    generation = process_generation();
+    if (load() != WEFT_OK)
+        snprintf(load_failure, sizeof load_failure, "%s", weft_last_error());
+}
+
+weft_status opencl_load(void) {
+    static struct once once = ONCE_INIT;
+    once_run(&once, load_once);
+    if (*load_failure)
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "%s", load_failure);
+    return opencl_check_process(WEFT_ERROR_UNAVAILABLE);
+}
