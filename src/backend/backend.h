@@ -13,6 +13,7 @@ struct backend_kernel;
 /* What a backend found on this machine. The strings live in the arena. */
 struct backend_survey {
     struct arena *arena;
+    bool only_to_rank; /* so what is slow to ask, and ranks nothing, may be left out */
     LIST(weft_device_info) devices;
     LIST(weft_missing_backend) missing;
 };
@@ -110,7 +111,7 @@ struct backend {
     weft_status (*wait)(struct backend_device *device);
 };
 
-extern const struct backend cpu_backend, cuda_backend, opencl_backend, vulkan_backend,
+extern const struct backend cpu_backend, cuda_backend, hip_backend, opencl_backend, vulkan_backend,
     webgpu_backend;
 
 #endif

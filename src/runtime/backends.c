@@ -7,7 +7,8 @@
 #include <string.h>
 
 const struct backend *const backends[] = {
-    &cuda_backend, &vulkan_backend, &opencl_backend, &webgpu_backend, &cpu_backend, NULL,
+    &cuda_backend, &hip_backend, &vulkan_backend, &opencl_backend, &webgpu_backend,
+    &cpu_backend,  NULL,
 };
 
 weft_status backend_find(const char *subject, const char *name, size_t length, size_t *index) {

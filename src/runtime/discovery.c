@@ -47,7 +47,7 @@ static weft_status create_list(struct restrictions restrictions, bool until_disc
         return FAIL_MEMORY();
     list->survey.arena = &list->arena;
     list->restrictions = restrictions;
-    list->until_discrete = until_discrete;
+    list->until_discrete = list->survey.only_to_rank = until_discrete;
     weft_status status = arena_run(&list->arena, survey_backends, list);
     if (status == WEFT_OK)
         *out_list = list;

@@ -1,15 +1,11 @@
 /* Loading kernels onto a GPU and launching them, by the contract of compile_to_cuda(). */
-#include "backend/cuda/gpu.h"
+#include "backend/cuda_like/gpu.h"
+#include "backend/hidden_words.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "compiler/compiler.h"
 
 #include <string.h>
-
-struct hidden_words {
-    uint32_t base[3], grid[3];
-    uint32_t lengths[];
-};
 
 struct gpu_kernel {
     gpu_module module;
@@ -28,13 +24,13 @@ struct build {
     const struct gpu *gpu;
     const struct ir_kernel *ir;
     struct gpu_kernel *kernel;
-    struct nvrtc_image image;
+    struct rtc_image image;
 };
 
 static void make_image(void *context) {
     struct build *build = context;
-    const char *source = compile_to_cuda(&build->arena, build->ir);
-    build->image = nvrtc_compile(&build->arena, &build->gpu->compiler, source);
+    const char *source = build->gpu->vendor->translate(&build->arena, build->ir);
+    build->image = rtc_compile(&build->arena, &build->gpu->compiler, source);
 }
 
 static void plan_launch(void *context) {
@@ -44,7 +40,8 @@ static void plan_launch(void *context) {
     uint64_t shared = ir_space_size(build->ir, IR_SPACE_WORKGROUP);
     size_t count = kernel->binding_count = build->ir->entry.binding_count;
     kernel->threads = ir_workgroup_threads(build->ir);
-    kernel->dynamic_shared = shared > CUDA_STATIC_SHARED_LIMIT ? (unsigned)shared : 0;
+    uint32_t limit = build->gpu->vendor->static_shared_limit;
+    kernel->dynamic_shared = limit && shared > limit ? (unsigned)shared : 0;
     kernel->parameters = ARENA_ARRAY(arena, void *, count + 1);
     kernel->by_value_sizes = ARENA_ARRAY(arena, size_t, count);
     for (size_t i = 0; i < count; i++) {
@@ -57,23 +54,22 @@ static void plan_launch(void *context) {
         arena_alloc(arena, 1, sizeof(struct hidden_words) + count * sizeof(uint32_t));
 }
 
-static weft_status load_image(const struct gpu_driver *driver, const void *image,
-                              struct gpu_kernel *kernel) {
+static weft_status load_image(const struct gpu *gpu, const void *image, struct gpu_kernel *kernel) {
+    const struct gpu_driver *driver = gpu->driver;
     gpu_module module;
     TRY(GPU_CALL(driver, module_load, &module, image));
     kernel->module = module;
     TRY(GPU_CALL(driver, module_function, &kernel->function, module, GPU_KERNEL_NAME));
     if (!kernel->dynamic_shared)
         return WEFT_OK;
-    return GPU_CALL(driver, function_set, kernel->function, GPU_FUNCTION_DYNAMIC_SHARED,
-                    (int)kernel->dynamic_shared);
+    return gpu->vendor->allow_shared(kernel->function, kernel->dynamic_shared);
 }
 
 static weft_status build_kernel(struct build *build) {
     TRY(arena_run(&build->kernel->arena, plan_launch, build));
     TRY(arena_run(&build->arena, make_image, build));
     TRY(gpu_enter(build->gpu));
-    weft_status status = load_image(build->gpu->driver, build->image.bytes, build->kernel);
+    weft_status status = load_image(build->gpu, build->image.bytes, build->kernel);
     gpu_leave(build->gpu);
     return status;
 }
@@ -92,9 +88,7 @@ weft_status gpu_compile(struct backend_device *device, const struct ir_kernel *i
         return status;
     }
     *out_kernel = (struct backend_kernel *)build.kernel;
-    *note = gpu->compiler.native
-                ? NULL
-                : "NVRTC is older than this GPU, so the kernel was compiled for an earlier one";
+    *note = gpu->compiler.note;
     return WEFT_OK;
 }
 
@@ -111,12 +105,9 @@ void gpu_drop_kernel(struct backend_device *device, struct backend_kernel *nativ
 
 weft_status gpu_launch(const struct gpu *gpu, const struct command *command) {
     const struct gpu_kernel *kernel = (struct gpu_kernel *)command->dispatch.kernel;
-    struct hidden_words *hidden = kernel->parameters[kernel->binding_count];
-    memcpy(hidden->base, command->dispatch.base, sizeof hidden->base);
-    memcpy(hidden->grid, command->dispatch.grid, sizeof hidden->grid);
+    hidden_words_fill(kernel->parameters[kernel->binding_count], command, kernel->binding_count);
     for (size_t i = 0; i < kernel->binding_count; i++) {
         const struct backend_range *range = &command->dispatch.bindings[i];
-        hidden->lengths[i] = command->dispatch.lengths[i];
         if (kernel->by_value_sizes[i])
             memcpy(kernel->parameters[i], range->host, kernel->by_value_sizes[i]);
         else

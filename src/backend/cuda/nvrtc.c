@@ -8,11 +8,23 @@
 
 enum { OLDEST_MAJOR = 12, MOST_ARCHITECTURES = 256 };
 
-static const struct library_import imports[] = {
-#define X(member, name, ...) {#name, offsetof(struct nvrtc, member)},
-    RTC_FUNCTIONS(X)
+struct nvrtc {
+    struct rtc shared;
+#define X(member, name, hiprtc_name, result, ...) result (*(member))(__VA_ARGS__);
+    NVRTC_FUNCTIONS(X)
 #undef X
 };
+
+/* clang-format off */
+static const struct library_import imports[] = {
+#define X(member, name, ...) {#name, offsetof(struct nvrtc, shared.member)},
+    RTC_FUNCTIONS(X)
+#undef X
+#define X(member, name, ...) {#name, offsetof(struct nvrtc, member)},
+    NVRTC_FUNCTIONS(X)
+#undef X
+};
+/* clang-format on */
 
 /* The folder of the wheels is nvidia/cuda_nvrtc for CUDA 12, and nvidia/cu13 for CUDA 13. */
 #define IN_WHEELS "lib*/python3*/*-packages/nvidia/cu*/lib"
@@ -31,23 +43,30 @@ static const struct place {
 };
 
 struct search {
-    struct nvrtc *nvrtc;
+    struct rtc *found;
     int driver_major, architecture;
     char refusal[PATH_SIZE]; /* why the latest library that was found would not do */
 };
 
+/* For a GPU that it does not know, it writes PTX for an older one, which the driver translates. */
 static weft_status choose_target(struct nvrtc *nvrtc, int architecture) {
-    int count = 0, known[MOST_ARCHITECTURES];
-    nvrtc->target = 0;
+    struct rtc *rtc = &nvrtc->shared;
+    int count = 0, target = 0, known[MOST_ARCHITECTURES];
     if (nvrtc->architecture_count(&count) == RTC_SUCCESS && count <= MOST_ARCHITECTURES &&
         nvrtc->architectures(known) == RTC_SUCCESS)
         for (int i = 0; i < count; i++)
             if (known[i] <= architecture)
-                nvrtc->target = MAX(nvrtc->target, known[i]);
-    nvrtc->native = nvrtc->target == architecture;
-    return nvrtc->target
-               ? WEFT_OK
-               : FAIL(WEFT_ERROR_UNAVAILABLE, "it cannot compile for sm_%d", architecture);
+                target = MAX(target, known[i]);
+    if (!target)
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "it cannot compile for sm_%d", architecture);
+    snprintf(rtc->architecture, sizeof rtc->architecture, "%s_%d",
+             target == architecture ? "sm" : "compute", target);
+    if (target != architecture) {
+        rtc->output_size = nvrtc->assembly_size;
+        rtc->output = nvrtc->assembly;
+        rtc->note = "NVRTC is older than this GPU, so the kernel was compiled for an earlier one";
+    }
+    return WEFT_OK;
 }
 
 /* NVRTC opens its builtins by name when it first compiles, and the loader does not look for them in
@@ -64,17 +83,18 @@ static weft_status load_builtins(void *library, int major, int minor) {
 }
 
 static weft_status adopt(void *library, const struct search *search) {
-    struct nvrtc *nvrtc = search->nvrtc;
-    const char *lacking = library_import(library, imports, COUNT_OF(imports), nvrtc);
+    struct nvrtc nvrtc = {.shared.title = "NVRTC"};
+    const char *lacking = library_import(library, imports, COUNT_OF(imports), &nvrtc);
     if (lacking)
         return FAIL(WEFT_ERROR_UNAVAILABLE, "it has no function %s", lacking);
     int major = 0, minor = 0;
-    nvrtc->get_version(&major, &minor);
+    nvrtc.get_version(&major, &minor);
     if (major < OLDEST_MAJOR || major > search->driver_major)
         return FAIL(WEFT_ERROR_UNAVAILABLE, "it is for CUDA %d, and the driver for CUDA %d", major,
                     search->driver_major);
-    nvrtc->version = 1000 * major + 10 * minor;
-    TRY(choose_target(nvrtc, search->architecture));
+    nvrtc.shared.version = 1000 * major + 10 * minor;
+    TRY(choose_target(&nvrtc, search->architecture));
+    *search->found = nvrtc.shared;
     return load_builtins(library, major, minor);
 }
 
@@ -122,8 +142,8 @@ static bool try_release(struct search *search, int major) {
     return try_beside_python(search, name);
 }
 
-weft_status nvrtc_load(struct nvrtc *nvrtc, int driver_version, int architecture) {
-    struct search search = {nvrtc, driver_version / 1000, architecture};
+weft_status nvrtc_load(struct rtc *rtc, int driver_version, int architecture) {
+    struct search search = {rtc, driver_version / 1000, architecture};
     const char *chosen = process_variable("WEFT_NVRTC");
     if (chosen) {
         if (try_library(chosen, &search))

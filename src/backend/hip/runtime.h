@@ -1,0 +1,48 @@
+/* AMD's HIP runtime and its compiler: what CUDA does not share of them, and finding them. A test
+ * holds the declarations against AMD's headers. */
+#ifndef WEFT_BACKEND_HIP_RUNTIME_H
+#define WEFT_BACKEND_HIP_RUNTIME_H
+
+#include "backend/cuda_like/driver.h"
+#include "backend/cuda_like/rtc.h"
+
+typedef struct hip_properties hip_properties;
+
+/* X(our name, the header's name, value) */
+#define HIP_CONSTANTS(X)                                                                           \
+    X(HIP_NO_DEVICE, hipErrorNoDevice, 100)                                                        \
+    X(HIP_INVALID_DEVICE, hipErrorInvalidDevice, 101)
+
+/* X(member, symbol, result, parameters) */
+#define HIP_FUNCTIONS(X)                                                                           \
+    X(error_name, hipGetErrorName, const char *, gpu_result)                                       \
+    X(error_string, hipGetErrorString, const char *, gpu_result)                                   \
+    X(get_device, hipGetDevice, gpu_result, int *)                                                 \
+    X(set_device, hipSetDevice, gpu_result, int)
+
+enum {
+#define X(name, header_name, value) name = (value),
+    HIP_CONSTANTS(X)
+#undef X
+};
+
+/* A GPU's architecture is told only in its properties, whose layout changed with HIP 6. */
+struct hip_layout {
+    const char *symbol; /* of a function of a hip_properties * and a device */
+    size_t architecture_offset;
+};
+
+#define HIP_6_LAYOUT                                                                               \
+    { "hipGetDevicePropertiesR0600", 1160 }
+#define HIP_5_LAYOUT                                                                               \
+    { "hipGetDeviceProperties", 396 }
+
+enum { HIP_PROPERTIES_ROOM = 4096 }; /* bytes: more than either takes */
+
+/* Opens the newest runtime on this machine, which then stays open. NULL if there is none. */
+void *hip_open_library(void);
+
+/* Sets up that runtime's compiler for an architecture such as "gfx90a:sramecc+:xnack-". */
+weft_status hiprtc_load(struct rtc *rtc, void *runtime, const char *architecture);
+
+#endif
