@@ -37,7 +37,13 @@ if(WEFT_SANITIZE MATCHES "fuzzer-no-link")
   endforeach()
 endif()
 
-target_compile_definitions(backend_nvrtc PRIVATE PROJECT_FOLDER="${PROJECT_SOURCE_DIR}")
+foreach(name backend_nvrtc backend_hiprtc backend_opencl)
+  target_compile_definitions(${name} PRIVATE PROJECT_FOLDER="${PROJECT_SOURCE_DIR}")
+endforeach()
+if(WEFT_OPENCL_HEADERS)
+  target_include_directories(backend_opencl SYSTEM PRIVATE ${WEFT_OPENCL_HEADERS})
+  target_compile_definitions(backend_opencl PRIVATE HAVE_OPENCL_HEADERS)
+endif()
 
 find_path(CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
           PATH_SUFFIXES include)
@@ -45,17 +51,32 @@ if(EXISTS ${CUDA_HEADERS}/cuda.h)
   target_include_directories(backend_cuda_declarations SYSTEM PRIVATE ${CUDA_HEADERS})
   target_compile_definitions(backend_cuda_declarations PRIVATE HAVE_CUDA_HEADERS)
 endif()
+if(EXISTS ${CUDA_HEADERS}/nvml.h)
+  target_include_directories(backend_cuda_declarations SYSTEM PRIVATE ${CUDA_HEADERS})
+  target_compile_definitions(backend_cuda_declarations PRIVATE HAVE_NVML_HEADER)
+endif()
 
-# The loader gives the backend the library that is already loaded under the driver's name. Its own
-# folder keeps it from every other test.
-add_library(fake_cuda SHARED backend/fake_cuda.c)
-set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
-                                           LIBRARY_OUTPUT_DIRECTORY fake_cuda)
-target_include_directories(fake_cuda PRIVATE ../src ../include)
-target_compile_options(fake_cuda PRIVATE -Wno-unused-parameter)
-target_link_libraries(backend_cuda PRIVATE fake_cuda)
+find_path(HIP_HEADERS hip/hiprtc.h HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)
+if(HIP_HEADERS)
+  target_include_directories(backend_hip_declarations SYSTEM PRIVATE ${HIP_HEADERS})
+  target_compile_definitions(backend_hip_declarations PRIVATE HAVE_HIP_HEADERS)
+endif()
+
+# The loader gives the backend the library that is already loaded under the driver's name. Their own
+# folder keeps these from every other test.
+function(add_fake_driver target name version)
+  add_library(${target} SHARED backend/${target}.c)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
+                                             LIBRARY_OUTPUT_DIRECTORY fake_drivers)
+  target_include_directories(${target} PRIVATE ../src ../include)
+  target_compile_options(${target} PRIVATE -Wno-unused-parameter)
+endfunction()
+add_fake_driver(fake_cuda cuda 1)
+add_fake_driver(fake_hip amdhip64 7)
+target_link_libraries(fake_hip PUBLIC fake_cuda)
+target_link_libraries(backend_cuda_like PRIVATE fake_hip)
 # An RPATH, unlike a RUNPATH, comes before an LD_LIBRARY_PATH that holds the real driver.
-target_link_options(backend_cuda PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags>)
+target_link_options(backend_cuda_like PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags>)
 
 # Each LAYER/test_NAME.py is run by pytest as the test LAYER_NAME, with the tool's path in $WEFT.
 execute_process(COMMAND ${WEFT_PYTHON} -c "import numpy, pytest" RESULT_VARIABLE python_lacks

@@ -27,7 +27,12 @@ static const char bump_ptx[] = ".version 7.0\n"
                                "    ret;\n"
                                "}\n";
 
-static struct gpu_driver cuda;
+static struct {
+#define X(member, name, suffix, hip_name, ...) gpu_result (*(member))(__VA_ARGS__);
+    GPU_FUNCTIONS(X)
+    CUDA_FUNCTIONS(X)
+#undef X
+} cuda;
 static gpu_stream stream;
 static gpu_function bump;
 static gpu_address counter_address, blocks;
@@ -39,6 +44,7 @@ static bool load_driver(void) {
 #define X(member, name, suffix, ...)                                                               \
     complete = complete && (*(void **)&cuda.member = dlsym(library, #name suffix));
     GPU_FUNCTIONS(X)
+    CUDA_FUNCTIONS(X)
 #undef X
     return complete;
 }
@@ -49,7 +55,7 @@ unsigned probe_cuda_open(void) {
     if (!load_driver())
         return NO_DRIVER;
     int device;
-    gpu_context context;
+    cuda_context context;
     gpu_module module;
     CHECK(cuda.init(0));
     CHECK(cuda.device_get(&device, 0));

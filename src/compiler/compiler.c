@@ -52,21 +52,23 @@ uint32_t compile_needed_features(const struct ir_kernel *kernel) {
 }
 
 static const char *compile_to_dialect(struct arena *arena, const struct ir_kernel *kernel,
-                                      const struct gpu_dialect *dialect) {
+                                      const struct gpu_dialect *dialect, bool links_math) {
     struct ir_kernel *lowered = RUN(zero_workgroup, kernel);
     lowered =
         dialect->subgroup_inputs[0] ? RUN(expand_ids, lowered) : RUN(expand_inputs, lowered, NULL);
     lowered = RUN(widen_narrow, lowered);
+    if (links_math)
+        lowered = RUN(link_math, lowered);
     lowered = RUN(guard_arithmetic, lowered);
     return emit_gpu(arena, RUN(remove_dead, lowered), dialect);
 }
 
 const char *compile_to_cuda(struct arena *arena, const struct ir_kernel *kernel) {
-    return compile_to_dialect(arena, kernel, &cuda_dialect);
+    return compile_to_dialect(arena, kernel, &cuda_dialect, false);
 }
 
 const char *compile_to_hip(struct arena *arena, const struct ir_kernel *kernel) {
-    return compile_to_dialect(arena, kernel, &hip_dialect);
+    return compile_to_dialect(arena, kernel, &hip_dialect, false);
 }
 
 const struct ir_kernel *compile_uniform_barriers(struct arena *arena,
@@ -74,8 +76,10 @@ const struct ir_kernel *compile_uniform_barriers(struct arena *arena,
     return barriers_are_uniform(arena, kernel) ? kernel : RUN(gather_barriers, kernel);
 }
 
-const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kernel) {
-    return compile_to_dialect(arena, compile_uniform_barriers(arena, kernel), &opencl_dialect);
+const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kernel,
+                              bool rounds_division) {
+    return compile_to_dialect(arena, compile_uniform_barriers(arena, kernel), &opencl_dialect,
+                              kernel->precise && !rounds_division);
 }
 
 static const struct ir_kernel *lower_for_wgsl(struct arena *arena, const struct ir_kernel *kernel) {

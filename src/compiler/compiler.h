@@ -35,12 +35,16 @@ const char *compile_to_hip(struct arena *arena, const struct ir_kernel *kernel);
 
 /* OpenCL C 1.2, or 2.0 if the kernel uses subgroups. It is launched as CUDA's is, except that a
  * binding's parameter is its whole buffer, and the hidden words end with each binding's offset
- * into that, in units of OPENCL_OFFSET_UNIT. A precise kernel wants correctly rounded division and
- * square roots from the build's options. */
-const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kernel);
+ * into that, in units of OPENCL_OFFSET_UNIT.
+ *
+ * `rounds_division` says that a precise kernel will be built with the option that rounds division
+ * and square roots correctly. Otherwise it gets those, and its other functions, from the prelude.
+ */
+const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kernel,
+                              bool rounds_division);
 
 /* The kernel, or one that does the same in which all invocations reach each barrier together. That
- * one has a few more bytes of workgroup memory. compile_to_opencl() begins with this. */
+ * one has a few more bytes of workgroup memory. The targets that need this begin with it. */
 const struct ir_kernel *compile_uniform_barriers(struct arena *arena,
                                                  const struct ir_kernel *kernel);
 

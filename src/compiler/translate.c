@@ -28,6 +28,11 @@ static const char *to_portable_spirv(struct arena *arena, const struct ir_kernel
     return (const char *)code.words;
 }
 
+/* A precise kernel then needs no build option. */
+static const char *to_opencl(struct arena *arena, const struct ir_kernel *kernel) {
+    return compile_to_opencl(arena, kernel, false);
+}
+
 static const struct target {
     const char *name;
     const char *(*translate)(struct arena *arena, const struct ir_kernel *kernel);
@@ -35,7 +40,7 @@ static const struct target {
 } targets[] = {{"spirv", .to_binary = to_portable_spirv},
                {"cuda", compile_to_cuda},
                {"hip", compile_to_hip},
-               {"opencl", compile_to_opencl},
+               {"opencl", to_opencl},
                {"wgsl", compile_to_wgsl},
                {"c", to_portable_c},
                {"ir", ir_print}};

@@ -7,8 +7,9 @@
 
 struct fake_cuda fake_cuda;
 
-/* Each function is defined under its member's name, and exported under the driver's. */
-#define X(member, name, suffix, ...) gpu_result fake_##member(__VA_ARGS__) __asm__(#name suffix);
+/* HIP's names lead to the same functions. */
+#define X(member, name, suffix, hip_name, ...)                                                     \
+    gpu_result hip_name(__VA_ARGS__) __attribute__((alias(#name suffix)));
 GPU_FUNCTIONS(X)
 #undef X
 
@@ -98,7 +99,7 @@ gpu_result fake_device_memory(size_t *size, int device) {
 
 gpu_result fake_device_uuid(gpu_uuid *uuid, int device) {
     memset(uuid, device, 16);
-    return may_fail("cuDeviceGetUuid");
+    return may_fail("cuDeviceGetUuid_v2");
 }
 
 gpu_result fake_memory_info(size_t *available, size_t *total) {
@@ -109,26 +110,27 @@ gpu_result fake_memory_info(size_t *available, size_t *total) {
 /* NVRTC asks any driver that it finds for private tables, to use the driver's cache. */
 gpu_result fake_export_table(const void **table, const gpu_uuid *id) __asm__("cuGetExportTable");
 gpu_result fake_export_table(const void **table, const gpu_uuid *id) {
-    return GPU_NOT_INITIALIZED;
+    return CUDA_NOT_INITIALIZED;
 }
 
 gpu_result fake_device_attribute(int *value, unsigned attribute, int device) {
-    const int values[GPU_MAX_SHARED_BYTES + 1] = {
+    const int values[GPU_ATTRIBUTE_COUNT] = {
         [GPU_MAX_BLOCK_THREADS] = 1024,
         [GPU_MAX_GRID_X] = INT32_MAX,
         [GPU_MAX_GRID_Y] = 65535,
         [GPU_MAX_GRID_Z] = 65535,
-        [GPU_WARP_SIZE] = 32,
         [GPU_MULTIPROCESSORS] = 10 * device,
-        [GPU_CAPABILITY_MAJOR] = device ? 9 : 5,
         [GPU_MAX_SHARED_BYTES] = 227 << 10,
     };
-    *value = values[attribute];
+    *value = attribute != CUDA_CAPABILITY_MAJOR ? 0 : device ? 9 : 5;
+#define X(name, cuda_name, number, ...) *value = attribute == (number) ? values[name] : *value;
+    GPU_ATTRIBUTES(X)
+#undef X
     return may_fail("cuDeviceGetAttribute");
 }
 
-gpu_result fake_context_retain(gpu_context *context, int device) {
-    *context = (gpu_context)&fake_cuda;
+gpu_result fake_context_retain(cuda_context *context, int device) {
+    *context = (cuda_context)&fake_cuda;
     return created(may_fail("cuDevicePrimaryCtxRetain"));
 }
 
@@ -137,12 +139,12 @@ gpu_result fake_context_release(int device) {
     return GPU_SUCCESS;
 }
 
-gpu_result fake_context_push(gpu_context context) {
+gpu_result fake_context_push(cuda_context context) {
     fake_cuda.depth++;
     return GPU_SUCCESS;
 }
 
-gpu_result fake_context_pop(gpu_context *context) {
+gpu_result fake_context_pop(cuda_context *context) {
     fake_cuda.depth--;
     return GPU_SUCCESS;
 }

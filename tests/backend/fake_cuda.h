@@ -26,4 +26,11 @@ struct fake_cuda {
 
 extern struct fake_cuda fake_cuda;
 
+/* Each function is defined under its member's name, and exported under the driver's. */
+#define X(member, name, suffix, hip_name, ...)                                                     \
+    gpu_result fake_##member(__VA_ARGS__) __asm__(#name suffix);
+GPU_FUNCTIONS(X)
+CUDA_FUNCTIONS(X)
+#undef X
+
 #endif

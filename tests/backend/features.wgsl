@@ -1,4 +1,4 @@
-// One entry point for each part of the language that has a spelling of its own in CUDA.
+// One entry point for each part of the language that has a spelling of its own on a GPU.
 enable f16;
 enable subgroups;
 
@@ -29,7 +29,7 @@ const primes = array(2u, 3u, 5u, 7u, 11u);
 var<private> history: array<u32, 9>;
 var<workgroup> flag: bool;
 var<workgroup> tally: atomic<u32>;
-var<workgroup> large: array<vec4f, 4096>;
+var<workgroup> large: array<vec4f, 4000>;
 
 @compute @workgroup_size(64)
 fn mathematics(@builtin(global_invocation_id) id: vec3u) {

@@ -14,14 +14,14 @@ static const char empty_kernel[] = "extern \"C\" __global__ void " GPU_KERNEL_NA
 
 struct job {
     struct arena arena;
-    struct nvrtc nvrtc;
+    struct rtc nvrtc;
     const char *source;
-    struct nvrtc_image image;
+    struct rtc_image image;
 };
 
 static void run_job(void *context) {
     struct job *job = context;
-    job->image = nvrtc_compile(&job->arena, &job->nvrtc, job->source);
+    job->image = rtc_compile(&job->arena, &job->nvrtc, job->source);
 }
 
 /* Returns whether the image came from the cache. */
@@ -45,7 +45,7 @@ static void images_are_cached_by_source_and_architecture(void **state) {
 
 static void a_gpu_newer_than_the_compiler_gets_ptx(void **state) {
     (void)state;
-    assert_false(nvrtc_or_skip(FUTURE).native);
+    assert_contains(nvrtc_or_skip(FUTURE).note, "older than this GPU");
     assert_compiles(empty_kernel, FUTURE, ".target sm_");
 }
 
@@ -58,7 +58,7 @@ static void a_failure_carries_the_log(void **state) {
 
 static void an_unsuitable_compiler_is_refused_with_the_reason(void **state) {
     (void)state;
-    struct nvrtc nvrtc = nvrtc_or_skip(HOPPER);
+    struct rtc nvrtc = nvrtc_or_skip(HOPPER);
     assert_fails(nvrtc_load(&nvrtc, ANY_DRIVER_VERSION, 20), WEFT_ERROR_UNAVAILABLE,
                  "cannot compile for sm_20");
     setenv("WEFT_NVRTC", "./absent.so", 1);

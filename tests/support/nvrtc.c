@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-struct nvrtc nvrtc_or_skip(int architecture) {
-    struct nvrtc nvrtc;
+struct rtc nvrtc_or_skip(int architecture) {
+    struct rtc nvrtc;
     weft_status status = nvrtc_load(&nvrtc, ANY_DRIVER_VERSION, architecture);
     if (status == WEFT_ERROR_UNAVAILABLE && !getenv("WEFT_TEST_NEEDS_NVRTC"))
         skip_because(weft_last_error());

@@ -8,6 +8,6 @@
 enum { ANY_DRIVER_VERSION = 20000 };
 
 /* Skips the test if there is no NVRTC, or fails it if $WEFT_TEST_NEEDS_NVRTC is set. */
-struct nvrtc nvrtc_or_skip(int architecture);
+struct rtc nvrtc_or_skip(int architecture);
 
 #endif

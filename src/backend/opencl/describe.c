@@ -174,7 +174,6 @@ struct opencl_description opencl_describe(struct arena *arena, cl_device_id hand
             arena_format(arena, "%s\n%s\n%s\n%s", name, (const char *)ask(q, CL_DEVICE_VERSION),
                          (const char *)ask(q, CL_DRIVER_VERSION), extensions),
         .rounds_division = f32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
-        .has_subnormals = f32 & CL_FP_DENORM,
     };
     if (has(q, "cl_khr_device_uuid")) {
         struct uuid_text uuid = uuid_format(ask(q, CL_DEVICE_UUID_KHR));

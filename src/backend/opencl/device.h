@@ -15,7 +15,6 @@ struct opencl_description {
     const char *identity;          /* of the device and its driver, for the disk cache */
     const char *subgroup_language; /* the option that a kernel with subgroups is built with */
     bool rounds_division;          /* and square roots, correctly, when asked to */
-    bool has_subnormals;           /* in f32 */
     /* NVIDIA's driver reports 256 threads as every kernel's limit, though it compiles each to fit
      * the size that it declares. */
     bool understates_threads;

@@ -88,8 +88,9 @@ static void make_kernel(void *context) {
     const struct ir_kernel *ir = compile_uniform_barriers(arena, build->ir);
     require_within(build, ir_space_size(ir, IR_SPACE_WORKGROUP),
                    build->device->is.info.max_workgroup_memory, "bytes of workgroup memory");
-    opencl_build(arena, build->device, compile_to_opencl(arena, ir), build_options(build),
-                 &kernel->program);
+    opencl_build(arena, build->device,
+                 compile_to_opencl(arena, ir, build->device->is.rounds_division),
+                 build_options(build), &kernel->program);
     cl_int result;
     opencl_require(arena, OPENCL_CREATE(kernel->handle, result, clCreateKernel, kernel->program,
                                         GPU_KERNEL_NAME));
@@ -112,7 +113,10 @@ weft_status opencl_compile(struct backend_device *native, const struct ir_kernel
         return status;
     }
     *out_kernel = (struct backend_kernel *)build.kernel;
-    *note = NULL;
+    *note =
+        ir->precise && !build.device->is.rounds_division
+            ? "the driver does not round division correctly, so weft's slower functions are used"
+            : NULL;
     return WEFT_OK;
 }
 

@@ -13,6 +13,8 @@ static const struct c_spelling spellings[] = {
     {IR_LOG, C_F32, "QUICK(log)($0)", C_RELAXED},
     {IR_LOG2, C_F32, "QUICK(log2)($0)", C_RELAXED},
     {IR_POW, C_F32, "QUICK(exp2)($1 * QUICK(log2)($0))", C_RELAXED},
+    /* OpenCL lets tanh stay short of 1, and PoCL's does. */
+    {IR_TANH, C_FLOATS, "fabs($0) > 20 ? copysign(($T)1, $0) : tanh($0)"},
     {IR_ABS, C_FLOATS, "fabs($0)"},
     {IR_MIN, C_FLOATS, "fmin($0, $1)"},
     {IR_MAX, C_FLOATS, "fmax($0, $1)"},

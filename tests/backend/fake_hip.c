@@ -1,0 +1,102 @@
+/* A stand-in for libamdhip64, with a compiler that compiles nothing. The calls that HIP shares with
+ * CUDA are found in the fake CUDA driver, to which this is linked. */
+/* NOLINTBEGIN(misc-unused-parameters): the signatures are the runtime's */
+#include "backend/hip/runtime.h"
+#include "fake_cuda.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define X(member, name, result, ...) result fake_hip_##member(__VA_ARGS__) __asm__(#name);
+HIP_FUNCTIONS(X)
+X(get_version, hipDriverGetVersion, gpu_result, int *)
+X(attribute, hipDeviceGetAttribute, gpu_result, int *, unsigned, int)
+X(properties, hipGetDevicePropertiesR0600, gpu_result, hip_properties *, int)
+#undef X
+#define X(member, nvrtc_name, name, result, ...)                                                   \
+    result fake_rtc_##member(__VA_ARGS__) __asm__(#name);
+RTC_FUNCTIONS(X)
+#undef X
+
+enum { HOSTS_DEVICE = FAKE_GPUS }; /* current whenever weft is not at work */
+
+const char *fake_hip_error_name(gpu_result result) {
+    return "hipErrorOutOfMemory";
+}
+
+const char *fake_hip_error_string(gpu_result result) {
+    return "out of memory";
+}
+
+gpu_result fake_hip_get_device(int *device) {
+    *device = HOSTS_DEVICE;
+    fake_cuda.abuses += fake_cuda.depth;
+    return GPU_SUCCESS;
+}
+
+gpu_result fake_hip_set_device(int device) {
+    fake_cuda.depth = device != HOSTS_DEVICE;
+    return GPU_SUCCESS;
+}
+
+gpu_result fake_hip_get_version(int *version) {
+    *version = 70000000;
+    return GPU_SUCCESS;
+}
+
+gpu_result fake_hip_attribute(int *value, unsigned attribute, int device) {
+#define X(name, cuda_name, cuda_value, hip_name, hip_value)                                        \
+    if (attribute == (hip_value))                                                                  \
+        return fake_device_attribute(value, cuda_value, device);
+    GPU_ATTRIBUTES(X)
+#undef X
+    return HIP_INVALID_DEVICE;
+}
+
+gpu_result fake_hip_properties(hip_properties *properties, int device) {
+    const struct hip_layout layout = HIP_6_LAYOUT;
+    snprintf((char *)properties + layout.architecture_offset, 256, "%s",
+             device ? "gfx90a:sramecc+:xnack-" : "gfx1030");
+    return GPU_SUCCESS;
+}
+
+const char *fake_rtc_error_string(rtc_result result) {
+    return "HIPRTC_ERROR_COMPILATION";
+}
+
+rtc_result fake_rtc_create(rtc_program *program, const char *source, const char *name, int count,
+                           rtc_strings headers, rtc_strings names) {
+    *program = (rtc_program)&fake_cuda;
+    fake_cuda.live++;
+    return strstr(source, "amdgcn") ? RTC_SUCCESS : RTC_ERROR_COMPILATION;
+}
+
+rtc_result fake_rtc_destroy(rtc_program *program) {
+    fake_cuda.live--;
+    return RTC_SUCCESS;
+}
+
+rtc_result fake_rtc_compile(rtc_program program, int count, rtc_strings options) {
+    return strcmp(options[0], "--gpu-architecture=gfx90a:sramecc+:xnack-") ? RTC_ERROR_COMPILATION
+                                                                           : RTC_SUCCESS;
+}
+
+rtc_result fake_rtc_log_size(rtc_program program, size_t *size) {
+    *size = 0;
+    return RTC_SUCCESS;
+}
+
+rtc_result fake_rtc_log(rtc_program program, char *log) {
+    return RTC_SUCCESS;
+}
+
+rtc_result fake_rtc_output_size(rtc_program program, size_t *size) {
+    *size = sizeof "\177ELF";
+    return RTC_SUCCESS;
+}
+
+rtc_result fake_rtc_output(rtc_program program, char *code) {
+    memcpy(code, "\177ELF", sizeof "\177ELF");
+    return RTC_SUCCESS;
+}
+/* NOLINTEND(misc-unused-parameters) */

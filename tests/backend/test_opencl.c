@@ -1,0 +1,231 @@
+/* What is particular to OpenCL. A real driver runs underneath, with some of its functions wrapped
+ * so that it seems to be another, or fails. */
+#include "support/folder.h"
+#include "support/run.h"
+
+#ifdef HAVE_OPENCL_HEADERS
+#include "backend/opencl/loader.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static struct opencl_functions real;
+
+static struct disguise {
+    cl_device_info what; /* is answered with `answer` */
+    const void *answer;
+    size_t answer_size;
+    size_t kernel_threads; /* the limit of every kernel, unless 0 */
+    const char *failing;   /* the name of a function */
+    int sources_built;
+    char options[128]; /* of the latest build */
+} disguise;
+
+static bool fails(const char *name) {
+    return disguise.failing && !strcmp(disguise.failing, name);
+}
+
+static cl_int get_device_info(cl_device_id device, cl_device_info what, size_t room, void *answer,
+                              size_t *size) {
+    if (what != disguise.what)
+        return real.clGetDeviceInfo(device, what, room, answer, size);
+    if (size)
+        *size = disguise.answer_size;
+    if (answer)
+        memcpy(answer, disguise.answer, disguise.answer_size);
+    return CL_SUCCESS;
+}
+
+static cl_int get_kernel_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info what,
+                              size_t room, void *answer, size_t *size) {
+    cl_int result = real.clGetKernelWorkGroupInfo(kernel, device, what, room, answer, size);
+    if (what == CL_KERNEL_WORK_GROUP_SIZE && disguise.kernel_threads)
+        *(size_t *)answer = disguise.kernel_threads;
+    return result;
+}
+
+static cl_program create_from_source(cl_context context, cl_uint count, const char **texts,
+                                     const size_t *sizes, cl_int *result) {
+    disguise.sources_built++;
+    return real.clCreateProgramWithSource(context, count, texts, sizes, result);
+}
+
+static cl_program create_from_binary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                     const size_t *sizes, const unsigned char **binaries,
+                                     cl_int *results, cl_int *result) {
+    if (fails("clCreateProgramWithBinary"))
+        return NULL;
+    return real.clCreateProgramWithBinary(context, count, devices, sizes, binaries, results,
+                                          result);
+}
+
+static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices,
+                    const char *options, void (*done)(cl_program, void *), void *context) {
+    snprintf(disguise.options, sizeof disguise.options, "%s", options);
+    if (fails("clBuildProgram"))
+        return CL_BUILD_PROGRAM_FAILURE;
+    return real.clBuildProgram(program, count, devices, options, done, context);
+}
+
+static cl_int finish(cl_command_queue queue) {
+    cl_int result = real.clFinish(queue);
+    return fails("clFinish") ? CL_OUT_OF_RESOURCES : result;
+}
+
+#define ANSWER(name, ...)                                                                          \
+    (disguise.what = (name), disguise.answer = &(__VA_ARGS__),                                     \
+     disguise.answer_size = sizeof(__VA_ARGS__))
+
+static void open_or_skip(void) {
+    weft_device_release(test_device);
+    weft_status status = weft_device_open("opencl", &test_device);
+    if (status == WEFT_ERROR_UNAVAILABLE)
+        skip_because(weft_last_error());
+    assert_ok(status);
+}
+
+static int enter(void **state) {
+    disguise = (struct disguise){0};
+    if (opencl_load() == WEFT_OK && !real.clFinish) {
+        real = opencl;
+        opencl.clGetDeviceInfo = get_device_info;
+        opencl.clGetKernelWorkGroupInfo = get_kernel_info;
+        opencl.clCreateProgramWithSource = create_from_source;
+        opencl.clCreateProgramWithBinary = create_from_binary;
+        opencl.clBuildProgram = build;
+        opencl.clFinish = finish;
+    }
+    return folder_enter(state);
+}
+
+static int leave(void **state) {
+    weft_device_release(test_device);
+    test_device = NULL;
+    return folder_leave(state);
+}
+
+static weft_status try_kernel(const char *source) {
+    weft_module *module;
+    weft_kernel *kernel;
+    assert_ok(weft_module_create(source, NULL, &module));
+    weft_status status = weft_kernel_create(test_device, module, NULL, &kernel);
+    weft_kernel_release(kernel);
+    weft_module_release(module);
+    return status;
+}
+
+static const char doubling[] = BUFFER("array<u32>") KERNEL("64", "o[id.x] *= 2;");
+
+static void programs_come_from_the_cache_while_the_driver_takes_them(void **state) {
+    (void)state;
+    open_or_skip();
+    uint32_t words[] = {3};
+    assert_run_gives(doubling, GROUPS(1), words, 6);
+    assert_run_gives(doubling, GROUPS(1), words, 12);
+    assert_int_equal(disguise.sources_built, 1);
+    disguise.failing = "clCreateProgramWithBinary";
+    assert_run_gives(doubling, GROUPS(1), words, 24);
+    assert_int_equal(disguise.sources_built, 2);
+    disguise.failing = NULL;
+    ANSWER(CL_DRIVER_VERSION, "a later one");
+    open_or_skip();
+    assert_ok(try_kernel(doubling));
+    assert_int_equal(disguise.sources_built, 3);
+}
+
+static void failures_of_the_driver_are_named(void **state) {
+    (void)state;
+    open_or_skip();
+    disguise.failing = "clBuildProgram";
+    assert_fails(try_kernel(doubling), WEFT_ERROR_DEVICE, "CL_BUILD_PROGRAM_FAILURE");
+    disguise.failing = "clFinish";
+    assert_fails(weft_device_wait(test_device), WEFT_ERROR_DEVICE,
+                 "clFinish failed with CL_OUT_OF_RESOURCES");
+}
+
+static void what_a_compiled_kernel_cannot_have_is_refused(void **state) {
+    (void)state;
+    ANSWER(CL_DEVICE_EXTENSIONS, "");
+    open_or_skip();
+    disguise.kernel_threads = 48;
+    assert_fails(try_kernel(doubling), WEFT_ERROR_UNSUPPORTED,
+                 "needs 64 threads in a workgroup once it is compiled, but opencl:0 allows it 48");
+
+    ANSWER(CL_DEVICE_LOCAL_MEM_SIZE, (cl_ulong){4096});
+    open_or_skip();
+    char source[1024];
+    snprintf(source, sizeof source,
+             BUFFER("array<u32>") "var<workgroup> tile: array<u32, %u>;" KERNEL(
+                 "8", "if lid > 3 { return; } workgroupBarrier(); o[0] = tile[lid];"),
+             (unsigned)weft_device_get_info(test_device)->max_workgroup_memory / 4);
+    assert_fails(try_kernel(source), WEFT_ERROR_UNSUPPORTED, "bytes of workgroup memory once");
+
+    ANSWER(CL_DEVICE_MAX_MEM_ALLOC_SIZE, (cl_ulong){1 << 20});
+    open_or_skip();
+    weft_buffer *buffer;
+    assert_fails(weft_buffer_create(test_device, 2 << 20, NULL, &buffer), WEFT_ERROR_MEMORY,
+                 "allows 1048576 in one buffer");
+}
+
+static void features_follow_the_extensions(void **state) {
+    (void)state;
+    const uint32_t optional = WEFT_FEATURE_F64 | WEFT_FEATURE_I64_ATOMICS | WEFT_FEATURE_SUBGROUPS;
+    ANSWER(CL_DEVICE_EXTENSIONS, "cl_khr_fp64x cl_khr_int64_base_atomics cl_khr_subgroups");
+    open_or_skip();
+    assert_int_equal(weft_device_get_info(test_device)->features & optional, 0);
+    assert_fails(try_kernel(BUFFER("f64") KERNEL("1", "o += 1;")), WEFT_ERROR_UNSUPPORTED, "f64");
+
+    ANSWER(CL_DEVICE_VERSION, "OpenCL 1.1 of old");
+    weft_device *device;
+    assert_fails(weft_device_open("opencl", &device), WEFT_ERROR_UNAVAILABLE,
+                 "older than OpenCL 1.2");
+}
+
+static void assert_divides_precisely(bool by_option) {
+    static const char source[] = "enable weft_precise;" BUFFER("array<vec2f>")
+        KERNEL("64", "o[id.x] = vec2f(o[id.x].x / o[id.x].y, sqrt(o[id.x].x));");
+    float pairs[256][2];
+    for (int i = 0; i < 256; i++)
+        pairs[i][0] = 1.37f * (float)i, pairs[i][1] = 0.3f + (float)i;
+    weft_kernel *kernel = kernel_on(test_device, source);
+    assert_int_equal(strstr(disguise.options, "correctly-rounded") != NULL, by_option);
+    assert_int_equal(weft_kernel_get_info(kernel)->note == NULL, by_option);
+    run_kernel_on(test_device, kernel, GROUPS(4), pairs, sizeof pairs);
+    weft_kernel_release(kernel);
+    for (int i = 0; i < 256; i++) {
+        float x = 1.37f * (float)i;
+        assert_int_equal(float_bits(pairs[i][0]), float_bits(x / (0.3f + (float)i)));
+        assert_int_equal(float_bits(pairs[i][1]), float_bits(__builtin_sqrtf(x)));
+    }
+}
+
+static void division_is_rounded_with_or_without_the_drivers_help(void **state) {
+    (void)state;
+    open_or_skip();
+    weft_kernel *kernel =
+        kernel_on(test_device, "enable weft_precise;" BUFFER("f32") KERNEL("1", "o = 1 / o;"));
+    bool driver_helps = !weft_kernel_get_info(kernel)->note;
+    weft_kernel_release(kernel);
+    assert_divides_precisely(driver_helps);
+    ANSWER(CL_DEVICE_SINGLE_FP_CONFIG, (cl_device_fp_config){CL_FP_ROUND_TO_NEAREST});
+    open_or_skip();
+    assert_divides_precisely(false);
+}
+
+int main(void) {
+#define TEST(name) cmocka_unit_test_setup_teardown(name, enter, leave)
+    const struct CMUnitTest tests[] = {
+        TEST(programs_come_from_the_cache_while_the_driver_takes_them),
+        TEST(failures_of_the_driver_are_named),
+        TEST(what_a_compiled_kernel_cannot_have_is_refused),
+        TEST(features_follow_the_extensions),
+        TEST(division_is_rounded_with_or_without_the_drivers_help),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
+#else
+int main(void) {
+    test_report_skip("backend_opencl", "weft was built without OpenCL's headers");
+    return 0;
+}
+#endif
