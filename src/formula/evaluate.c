@@ -34,10 +34,25 @@ static uint64_t binding_alignment(const struct evaluator *evaluator) {
     return MAX(weft_device_get_info(evaluator->device)->binding_alignment, VECTOR_BYTES);
 }
 
+/* Only host arrays can be pooled, since they are staged side by side in any case. */
+static bool needs_pools(const struct evaluator *evaluator) {
+    const struct call *call = &evaluator->workspace->call;
+    uint32_t bindings = 2; /* the uniform and the output */
+    LIST_FOR (index, &call->expression->inputs) {
+        if (call_has_rows(call, index) && call->arrays[index]->buffer)
+            return false;
+        bindings += call_has_rows(call, index);
+    }
+    uint32_t limit = evaluator->tuning.max_bindings;
+    return bindings > (limit ? limit : weft_device_get_info(evaluator->device)->max_bindings);
+}
+
 enum access evaluator_access(const struct evaluator *evaluator) {
     const struct call *call = &evaluator->workspace->call;
     if (!uses_gpu(evaluator))
         return ACCESS_PLAIN;
+    if (needs_pools(evaluator))
+        return ACCESS_POOLED;
     for (uint32_t index = 0; index <= call_output_index(call); index++)
         if (call_has_rows(call, index) &&
             call->arrays[index]->offset % binding_alignment(evaluator))
@@ -202,13 +217,25 @@ static struct kernel_operand bind_array(const struct run *run, uint32_t array, s
     } else {
         operand.host = host_rows(run, stream, chunk);
     }
-    if (run->program->access == ACCESS_SHIFTED) {
+    if (has_shifts(run->program->access)) {
         uint64_t shift = operand.offset % binding_alignment(run->evaluator);
         operand.offset -= shift;
         operand.size += shift;
         set_uniform_word(run, 1 + array, shift / size);
     }
     return operand;
+}
+
+/* Each pool is all the inputs' slots, which come before the output's. */
+static void bind_pools(const struct run *run, struct kernel_operand *operands) {
+    const struct stream *streams = run->workspace->streams;
+    uint32_t output = run->program->arrays.count - 1, pools = run->program->pools.count;
+    for (uint32_t i = 0; i < output; i++)
+        set_uniform_word(run, 1 + i, streams[i].slot / weft_dtype_size(streams[i].view.dtype));
+    for (uint32_t i = 0; i < pools; i++)
+        operands[i] =
+            (struct kernel_operand){run->workspace->device_staging, .size = streams[output].slot};
+    operands[pools] = operands[output];
 }
 
 static weft_status bind_uniform(const struct run *run, struct kernel_operand *operand) {
@@ -231,6 +258,8 @@ static weft_status run_chunk(const struct run *run, struct chunk chunk) {
             TRY(stage_in(run, &streams[i], chunk));
         operands[1 + i] = bind_array(run, i, chunk);
     }
+    if (run->program->access == ACCESS_POOLED)
+        bind_pools(run, operands + 1);
     set_uniform_word(run, 0, chunk.rows);
     TRY(bind_uniform(run, &operands[0]));
     uint32_t groups = (uint32_t)divide_up(chunk.rows, run->program->rows_per_workgroup);

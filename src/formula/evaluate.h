@@ -9,6 +9,7 @@
 struct evaluation_tuning {
     bool as_gpu;       /* use the kernels and the staging of a GPU */
     uint64_t max_rows; /* in one launch */
+    uint32_t max_bindings;
 };
 
 struct evaluator {

@@ -1,5 +1,7 @@
 #include "formula/program.h"
 
+#include "base/dtype.h"
+
 #include <string.h>
 
 /* Vector access repeats the formula for each row that a thread has, and holds all its loads in
@@ -151,7 +153,7 @@ static bool is_parameter(const struct dag *dag, struct node node) {
 
 static void lay_out_uniform(struct program *program) {
     const struct dag *dag = &program->dag;
-    uint32_t shifts = program->access == ACCESS_SHIFTED ? program->arrays.count : 0;
+    uint32_t shifts = has_shifts(program->access) ? program->arrays.count : 0;
     uint64_t end = sizeof(uint32_t) * (1 + shifts);
     LIST_FOR (id, &dag->nodes) {
         struct node node = node_at(dag, id);
@@ -168,6 +170,16 @@ static void lay_out_uniform(struct program *program) {
     program->uniform_size = (uint32_t)round_up(end, VECTOR_BYTES);
 }
 
+static void list_pools(struct program *program) {
+    bool listed[DTYPE_COUNT] = {0};
+    for (uint32_t i = 0; i + 1 < program->arrays.count; i++) {
+        weft_dtype dtype = program->arrays.items[i].dtype;
+        if (!listed[dtype])
+            LIST_PUSH(program->dag.arena, &program->pools, dtype);
+        listed[dtype] = true;
+    }
+}
+
 struct program *program_create(struct arena *arena, const struct expression *expression,
                                const struct input_type *types, enum access access) {
     struct program *program = ARENA_NEW(arena, struct program);
@@ -175,6 +187,8 @@ struct program *program_create(struct arena *arena, const struct expression *exp
     program->dag.arena = arena;
     type_nodes(program, types);
     choose_access(program, access);
+    if (access == ACCESS_POOLED)
+        list_pools(program);
     lay_out_uniform(program);
     return program;
 }

@@ -20,10 +20,15 @@ struct input_type {
 
 /* How a kernel reaches its rows. */
 enum access {
-    ACCESS_PLAIN,  /* one row for each thread, which is the form that CPUs vectorise */
-    ACCESS_VECTOR, /* 16 bytes at a time, from arrays that start where a binding can */
-    ACCESS_SHIFTED /* one row for each thread, from arrays that start anywhere in their bindings */
+    ACCESS_PLAIN,   /* one row for each thread, which is the form that CPUs vectorise */
+    ACCESS_VECTOR,  /* 16 bytes at a time, from arrays that start where a binding can */
+    ACCESS_SHIFTED, /* one row for each thread, from arrays that start anywhere in their bindings */
+    ACCESS_POOLED   /* shifted, and inputs of one type share a binding, for a device with too few */
 };
+
+static inline bool has_shifts(enum access access) {
+    return access == ACCESS_SHIFTED || access == ACCESS_POOLED;
+}
 
 enum { FORMULA_MAX_PARAMETERS = 1000, VECTOR_BYTES = 16 };
 
@@ -47,6 +52,7 @@ struct program {
     LIST(struct parameter) parameters; /* in the order of their nodes */
     LIST(struct program_array) arrays; /* the inputs, then the output, as they are bound */
     enum access access;
+    LIST(weft_dtype) pools; /* for pooled access, what is bound in place of the inputs */
     /* The shape of a launch. Each is a power of two. */
     uint32_t lanes;   /* rows in one load */
     uint32_t vectors; /* loads from each array by one thread */
@@ -68,7 +74,7 @@ struct program *program_create(struct arena *arena, const struct expression *exp
 void program_pack_parameters(const struct program *program, const double *scalars, double *scratch,
                              char *uniform);
 
-/* The kernel. Its bindings are the uniform and then the arrays. */
+/* The kernel. Its bindings are the uniform and then the arrays, or the pools and the output. */
 const char *program_to_wgsl(struct arena *arena, const struct program *program);
 
 #endif

@@ -37,7 +37,7 @@ static void end_line_naming(struct writer *writer, uint64_t input) {
 static void put_uniform(struct writer *writer) {
     const struct program *program = writer->program;
     PUT(writer, "struct Parameters {\n    rows: u32,\n");
-    for (uint32_t i = 0; program->access == ACCESS_SHIFTED && i < program->arrays.count; i++)
+    for (uint32_t i = 0; has_shifts(program->access) && i < program->arrays.count; i++)
         PUT(writer, "    shift%u: u32,\n", i);
     LIST_FOR (i, &program->parameters) {
         uint32_t id = program->parameters.items[i].node;
@@ -54,8 +54,15 @@ static void put_uniform(struct writer *writer) {
 
 static void put_arrays(struct writer *writer) {
     const struct program *program = writer->program;
-    LIST_FOR (i, &program->arrays) {
-        PUT(writer, "@group(0) @binding(%u) ", i + 1);
+    uint32_t binding = 1;
+    LIST_FOR (i, &program->pools) {
+        const char *type = weft_dtype_name(program->pools.items[i]);
+        PUT(writer, "@group(0) @binding(%u) var<storage, read> pool_%s: array<%s>;\n", binding++,
+            type, type);
+    }
+    uint32_t first = program->access == ACCESS_POOLED ? writer->input_arrays : 0;
+    for (uint32_t i = first; i < program->arrays.count; i++) {
+        PUT(writer, "@group(0) @binding(%u) ", binding++);
         if (i < writer->input_arrays)
             PUT(writer, "var<storage, read> in%u", i);
         else
@@ -135,7 +142,7 @@ static void put_operation(struct writer *writer, const struct node *node) {
 
 /* The index of row i in an array's binding. */
 static void put_index(struct writer *writer, uint32_t array) {
-    if (writer->program->access == ACCESS_SHIFTED)
+    if (has_shifts(writer->program->access))
         PUT(writer, "[i + p.shift%u]", array);
     else
         PUT(writer, "[i]");
@@ -158,6 +165,9 @@ static void put_terms(struct writer *writer) {
             put_operation(writer, node);
         } else if (program->access == ACCESS_VECTOR) {
             PUT(writer, "x%u", array++);
+        } else if (program->access == ACCESS_POOLED) {
+            PUT(writer, "pool_%s", array_type(writer, array));
+            put_index(writer, array++);
         } else {
             PUT(writer, "in%u", array);
             put_index(writer, array++);

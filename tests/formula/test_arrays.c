@@ -236,6 +236,23 @@ static void three_hundred_inputs_work(void **state) {
     for_each_tuning(text, add_many);
 }
 
+static void inputs_of_both_types_share_bindings_where_there_are_few(void **state) {
+    (void)state;
+    weft_formula *formula = create("a + 2*b + 3*c - d");
+    formula->tuning =
+        (struct evaluation_tuning){.as_gpu = true, .max_rows = 128, .max_bindings = 4};
+    reset();
+    assert_ok(run(formula, weft_array_on_host(WEFT_F64, wide_out, 333),
+                  OPERANDS({"a", weft_array_on_host(WEFT_F32, narrow, 333)},
+                           {"b", weft_array_on_host(WEFT_F64, wide + 1, 333)},
+                           {"c", weft_array_on_host(WEFT_F32, narrow + 10, 333)},
+                           {"d", weft_array_on_host(WEFT_F64, wide + 7, 333)})));
+    assert_int_equal(formula->kernels.recent[0]->program->pools.count, 2);
+    for (int i = 0; i < 333; i++)
+        assert_int_equal(wide_out[i], 5 * i + 25);
+    weft_formula_release(formula);
+}
+
 static void millions_of_rows_are_all_computed(void **state) {
     (void)state;
     const int rows = 16776961;
@@ -302,6 +319,7 @@ int main(void) {
         cmocka_unit_test(host_and_device_arrays_mix),
         cmocka_unit_test(numbers_alone_give_one_value),
         cmocka_unit_test(three_hundred_inputs_work),
+        cmocka_unit_test(inputs_of_both_types_share_bindings_where_there_are_few),
         cmocka_unit_test(millions_of_rows_are_all_computed),
         cmocka_unit_test(threads_share_one_compiled_kernel),
     };
