@@ -18,7 +18,8 @@ embed_text(opencl_prelude_text ${preludes}/opencl.cl)
 embed_text(host_prelude_text compiler/lanes/launch.h compiler/lanes/vectors.h
            compiler/lanes/arithmetic.h compiler/lanes/access.h)
 foreach(type f32 f64)
-  set(parts ${type}.wgsl bits.wgsl pairs.wgsl algebraic.wgsl exponential.wgsl trigonometric.wgsl)
+  set(parts ${type}.wgsl bits.wgsl pairs.wgsl algebraic.wgsl exponential.wgsl trigonometric.wgsl
+            subnormals.wgsl)
   list(TRANSFORM parts PREPEND compiler/prelude/)
   embed_text(prelude_${type}_text ${parts})
 endforeach()

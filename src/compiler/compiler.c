@@ -85,7 +85,7 @@ const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kerne
 static const struct ir_kernel *lower_for_wgsl(struct arena *arena, const struct ir_kernel *kernel) {
     struct ir_kernel *lowered = RUN(widen_narrow, kernel);
     lowered = RUN(emulate_half_memory, lowered);
-    lowered = RUN(link_math, lowered);
+    lowered = RUN(link_arithmetic, lowered, 32 | 64); /* WGSL cannot ask for subnormals */
     lowered = RUN(guard_arithmetic, lowered);
     lowered = RUN(expand_half_conversions, lowered);
     lowered = RUN(split_bit_counts, lowered);

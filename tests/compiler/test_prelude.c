@@ -54,7 +54,8 @@ static ir_value degrade(struct ir_rewrite *r) {
 
 static struct ir_kernel *link_and_degrade(struct arena *arena, struct ir_kernel *kernel) {
     struct ir_rewrite r;
-    for (ir_rewrite_begin(&r, arena, pass_link_math(arena, kernel)); ir_rewrite_next(&r);)
+    kernel = pass_link_arithmetic(arena, kernel, 32 | 64);
+    for (ir_rewrite_begin(&r, arena, kernel); ir_rewrite_next(&r);)
         r.map[r.id] = degrade(&r);
     return r.b.kernel;
 }
@@ -356,6 +357,52 @@ static long double greater_wave(long double x, long double y) {
     return fmaxl(sinl(x), cosl(y));
 }
 
+/* A sum or product in double, rounded to float, is the correctly rounded float too. */
+
+static long double sum(long double x, long double y) {
+    return (double)x + (double)y;
+}
+
+static long double negated_difference(long double x, long double y) {
+    return -(fabs((double)x) - (double)y);
+}
+
+static long double product(long double x, long double y) {
+    return (double)x * (double)y;
+}
+
+static long double relations(long double x, long double y) {
+    return (x < y) + 2 * (x <= y) + 4 * (x == y) + 8 * (x != y) + 16 * (x != 0) +
+           32 * (fminl(x, y) == x) + 64 * (fmaxl(x, y) == x);
+}
+
+static long double whole_neighbours(long double x) {
+    return floorl(x) + ceill(x);
+}
+
+static long double through_f32(long double x) {
+    return (float)x;
+}
+
+/* Within the type's digits of the least normal number, on either side. */
+static void tiny_pair(struct sampler *s, double *x, double *y) {
+    int digits = digits_of(s->type), least = 1 - greatest_exponent(s->type) - digits;
+    *x = ldexp(unit(s), least + below(s, 2 * digits + 8));
+    *y = ldexp(unit(s), least + below(s, 2 * digits + 8));
+}
+
+/* Their product is as tiny. */
+static void tiny_product_pair(struct sampler *s, double *x, double *y) {
+    int shift = below(s, 100) - 4;
+    tiny_pair(s, x, y);
+    *x = ldexp(*x, shift);
+    *y = ldexp(unit(s), -shift);
+}
+
+static void tiny_f32_pair(struct sampler *s, double *x, double *y) {
+    *x = *y = ldexp(unit(s), -120 - below(s, 32));
+}
+
 static void moderate_pair(struct sampler *s, double *x, double *y) {
     *x = ldexp(unit(s), below(s, 40));
     *y = ldexp(unit(s), below(s, 40));
@@ -371,6 +418,14 @@ static void exact_power_pair(struct sampler *s, double *x, double *y) {
 }
 
 static struct function functions[] = {
+    {"x + y", 0, NULL, sum, tiny_pair},
+    {"-(abs(x) - y)", 0, NULL, negated_difference, tiny_pair},
+    {"x * y", 0, NULL, product, tiny_product_pair},
+    {"T(u32(x < y) + 2 * u32(x <= y) + 4 * u32(x == y) + 8 * u32(x != y) + 16 * u32(bool(x)) +"
+     "32 * u32(min(x, y) == x) + 64 * u32(max(x, y) == x))",
+     0, NULL, relations, tiny_pair},
+    {"floor(x) + ceil(x)", 0, whole_neighbours, NULL, tiny_pair},
+    {"T(f32(x))", 0, through_f32, NULL, tiny_f32_pair},
     {"x / y", 0, NULL, quotient, quotient_pair},
     {"x / 3", 0, third},
     {"sqrt(x)", 0, root},

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/passes.h"
 #include "compiler/prelude/prelude.h"
@@ -6,15 +7,55 @@
 
 struct linker {
     struct ir_rewrite r;
-    struct ir_kernel *functions[IR_OP_COUNT][2]; /* on f32 and f64, once they are needed */
+    unsigned flushed_bits;
+    /* On f32 and f64, once they are needed. A conversion to bool has the place of IR_NONE. */
+    struct ir_kernel *functions[IR_OP_COUNT][2];
 };
 
-static bool needs_prelude(const struct ir_kernel *kernel, const struct ir_inst *inst) {
-    if (!dtype_is_float(inst->type))
+static bool sees_subnormals(const struct ir_inst *inst) {
+    switch (inst->op) {
+    case IR_ADD:
+    case IR_SUB:
+    case IR_MUL:
+    case IR_NEG:
+    case IR_ABS:
+    case IR_MIN:
+    case IR_MAX:
+    case IR_FLOOR:
+    case IR_CEIL:
+        return true;
+    case IR_CONVERT:
+        return !dtype_is_integer(inst->type);
+    default:
+        return ir_is(inst, IR_COMPARES);
+    }
+}
+
+static bool needs_prelude(const struct ir_kernel *kernel, ir_value id, unsigned flushed_bits) {
+    const struct ir_inst *inst = ir_at(kernel, id);
+    weft_dtype type = ir_at(kernel, inst->args[0])->type;
+    if (!dtype_is_float(type))
         return false;
     if (ir_is(inst, IR_LIBM))
-        return kernel->precise || inst->type == WEFT_F64;
-    return kernel->precise && (inst->op == IR_DIV || inst->op == IR_SQRT || inst->op == IR_RSQRT);
+        return kernel->precise || type == WEFT_F64;
+    /* Between the two types, only the narrower one's subnormals matter. */
+    unsigned bits = inst->type == WEFT_F32 ? 32 : dtype_bits(type);
+    return kernel->precise && (inst->op == IR_DIV || inst->op == IR_SQRT || inst->op == IR_RSQRT ||
+                               (bits & flushed_bits && sees_subnormals(inst)));
+}
+
+static struct ir_kernel *function_for(struct linker *l, const struct ir_inst *call) {
+    struct arena *arena = l->r.b.arena;
+    weft_dtype type = ir_type_of(&l->r.b, call->args[0]);
+    bool converts = call->op == IR_CONVERT;
+    enum ir_op place = converts && call->type == WEFT_BOOL ? IR_NONE : call->op;
+    struct ir_kernel **function = &l->functions[place][type == WEFT_F64];
+    if (!*function) {
+        const char *name = converts ? arena_format(arena, "to_%s", weft_dtype_name(call->type))
+                                    : ir_ops[call->op].name;
+        *function = prelude_function(arena, name, type);
+    }
+    return *function;
 }
 
 /* The kernel's one copy of a constant table. */
@@ -53,16 +94,14 @@ static ir_value copy_into_caller(struct ir_rewrite *body, const struct ir_inst *
 static ir_value inline_function(struct linker *l) {
     struct arena *arena = l->r.b.arena;
     const struct ir_inst *call = &l->r.inst;
-    struct ir_kernel **function = &l->functions[call->op][call->type == WEFT_F64];
-    if (!*function)
-        *function = prelude_function(arena, call->op, call->type);
-    IR_FOR (id, *function)
-        ir_at(*function, id)->span = call->span;
+    struct ir_kernel *function = function_for(l, call);
+    IR_FOR (id, function)
+        ir_at(function, id)->span = call->span;
 
-    uint32_t *locals = ARENA_ARRAY(arena, uint32_t, (*function)->locals.count);
+    uint32_t *locals = ARENA_ARRAY(arena, uint32_t, function->locals.count);
     ir_value result = 0;
     struct ir_rewrite body;
-    ir_rewrite_begin(&body, arena, *function);
+    ir_rewrite_begin(&body, arena, function);
     /* The walk builds into the caller. Its own kernel stays empty, and only holds its tables. */
     struct ir_kernel *empty = body.b.kernel;
     body.b = l->r.b;
@@ -73,22 +112,28 @@ static ir_value inline_function(struct linker *l) {
     return result;
 }
 
-static bool uses_prelude(const struct ir_kernel *kernel) {
+static bool uses_prelude(const struct ir_kernel *kernel, unsigned flushed_bits) {
     IR_FOR (id, kernel)
-        if (needs_prelude(kernel, ir_at(kernel, id)))
+        if (needs_prelude(kernel, id, flushed_bits))
             return true;
     return false;
 }
 
-struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel) {
-    if (!uses_prelude(kernel))
+struct ir_kernel *pass_link_arithmetic(struct arena *arena, struct ir_kernel *kernel,
+                                       unsigned flushed_bits) {
+    if (!uses_prelude(kernel, flushed_bits))
         return kernel;
-    struct linker l = {0};
+    struct linker l = {.flushed_bits = flushed_bits};
     struct ir_rewrite *r = &l.r;
     for (ir_rewrite_begin(r, arena, kernel); ir_rewrite_next(r);)
-        r->map[r->id] = needs_prelude(kernel, &r->inst) ? inline_function(&l) : ir_rewrite_copy(r);
+        r->map[r->id] =
+            needs_prelude(kernel, r->id, flushed_bits) ? inline_function(&l) : ir_rewrite_copy(r);
     r->b.kernel->precise = true;
     ir_settle(arena, r->b.kernel);
     /* Constant operands have decided branches, and the locals that those set can go. */
     return pass_forward_locals(arena, r->b.kernel);
+}
+
+struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel) {
+    return pass_link_arithmetic(arena, kernel, 0);
 }

@@ -54,6 +54,13 @@ struct ir_kernel *pass_emulate_half_memory(struct arena *arena, struct ir_kernel
  * together with WEFT_FEATURE_I64. */
 struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel);
 
+/* pass_link_math, for a device that may flush the subnormals of the floats whose widths are in
+ * `flushed_bits`, as 32 | 64. In a precise kernel it also replaces their sums, products,
+ * comparisons, roundings and conversions. Only fma, atomics and subgroup operations can then still
+ * flush. */
+struct ir_kernel *pass_link_arithmetic(struct arena *arena, struct ir_kernel *kernel,
+                                       unsigned flushed_bits);
+
 /* Does leading_zeros, count_ones and reverse_bits of 64-bit integers on their 32-bit halves. */
 struct ir_kernel *pass_split_bit_counts(struct arena *arena, const struct ir_kernel *kernel);
 

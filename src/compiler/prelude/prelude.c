@@ -24,10 +24,9 @@ static const weft_module *checked_prelude(struct arena *arena, weft_dtype type) 
     return kept;
 }
 
-struct ir_kernel *prelude_function(struct arena *arena, enum ir_op op, weft_dtype type) {
-    const char *name = arena_format(arena, "precise_%s", ir_ops[op].name);
-    struct ir_kernel *function =
-        wgsl_lower_function(arena, checked_prelude(arena, type)->wgsl, name);
+struct ir_kernel *prelude_function(struct arena *arena, const char *name, weft_dtype type) {
+    struct ir_kernel *function = wgsl_lower_function(arena, checked_prelude(arena, type)->wgsl,
+                                                     arena_format(arena, "precise_%s", name));
     function = pass_promote_variables(arena, function);
     return pass_remove_dead(arena, pass_forward_locals(arena, function));
 }

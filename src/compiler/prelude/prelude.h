@@ -4,8 +4,8 @@
 
 #include "compiler/ir/ir.h"
 
-/* The function for an operation on f32 or f64, in the form that wgsl_lower_function() gives, with
- * no private variables left in use. */
-struct ir_kernel *prelude_function(struct arena *arena, enum ir_op op, weft_dtype type);
+/* The function precise_NAME for f32 or f64, in the form that wgsl_lower_function() gives, with no
+ * private variables left in use. */
+struct ir_kernel *prelude_function(struct arena *arena, const char *name, weft_dtype type);
 
 #endif
