@@ -82,24 +82,28 @@ const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kerne
                               kernel->precise && !rounds_division);
 }
 
-static const struct ir_kernel *lower_for_wgsl(struct arena *arena, const struct ir_kernel *kernel) {
+static const struct ir_kernel *lower_for_wgsl(struct arena *arena, const struct ir_kernel *kernel,
+                                              bool is_llvmpipe) {
     struct ir_kernel *lowered = RUN(widen_narrow, kernel);
     lowered = RUN(emulate_half_memory, lowered);
     lowered = RUN(link_arithmetic, lowered, 32 | 64); /* WGSL cannot ask for subnormals */
     lowered = RUN(guard_arithmetic, lowered);
     lowered = RUN(expand_half_conversions, lowered);
     lowered = RUN(split_bit_counts, lowered);
+    if (is_llvmpipe)
+        lowered = RUN(mend_llvmpipe, lowered);
     return RUN(single_exits, RUN(remove_dead, lowered));
 }
 
 const char *compile_to_wgsl(struct arena *arena, const struct ir_kernel *kernel) {
-    return emit_wgsl(arena, lower_for_wgsl(arena, RUN(zero_workgroup, kernel)), NULL);
+    return emit_wgsl(arena, lower_for_wgsl(arena, RUN(zero_workgroup, kernel), false), NULL);
 }
 
 /* Its workgroups have one dimension, since naga has subgroup ids in no other. */
-const struct ir_kernel *compile_for_webgpu(struct arena *arena, const struct ir_kernel *kernel) {
+const struct ir_kernel *compile_for_webgpu(struct arena *arena, const struct ir_kernel *kernel,
+                                           bool is_llvmpipe) {
     struct ir_kernel *zeroed = RUN(zero_workgroup, compile_uniform_barriers(arena, kernel));
-    return lower_for_wgsl(arena, RUN(expand_ids, zeroed));
+    return lower_for_wgsl(arena, RUN(expand_ids, zeroed), is_llvmpipe);
 }
 
 const char *compile_to_webgpu(struct arena *arena, const struct ir_kernel *webgpu_kernel,

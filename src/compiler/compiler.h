@@ -56,7 +56,8 @@ enum { BY_VALUE_ALIGNMENT = 16, CUDA_STATIC_SHARED_LIMIT = 48 << 10, OPENCL_OFFS
 const char *compile_to_wgsl(struct arena *arena, const struct ir_kernel *kernel);
 
 /* The passes for wgpu. They may change the variables' types, and add workgroup memory. */
-const struct ir_kernel *compile_for_webgpu(struct arena *arena, const struct ir_kernel *kernel);
+const struct ir_kernel *compile_for_webgpu(struct arena *arena, const struct ir_kernel *kernel,
+                                           bool is_llvmpipe);
 
 enum webgpu_binding { WEBGPU_UNIFORM, WEBGPU_READ_ONLY, WEBGPU_WRITABLE };
 

@@ -95,7 +95,8 @@ static void translate_variant(struct translation *t, const struct ir_kernel *low
 
 static void translate(void *context) {
     struct translation *t = context;
-    const struct ir_kernel *lowered = compile_for_webgpu(&t->arena, t->ir);
+    bool is_llvmpipe = !strncmp(t->gpu->name, "llvmpipe", strlen("llvmpipe"));
+    const struct ir_kernel *lowered = compile_for_webgpu(&t->arena, t->ir, is_llvmpipe);
     uint64_t workgroup_memory = ir_space_size(lowered, IR_SPACE_WORKGROUP);
     if (workgroup_memory > t->gpu->info.max_workgroup_memory)
         arena_fail(&t->arena, WEFT_ERROR_UNSUPPORTED,
