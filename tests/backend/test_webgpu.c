@@ -1,0 +1,126 @@
+/* What WebGPU forbids and the backend gets round, and errors that wgpu-native would abort on. */
+#include "runtime/objects.h"
+#include "support/run.h"
+#include "support/wgsl.h"
+
+static weft_status submit(struct command command) {
+    return test_device->backend->submit(test_device->native, &command, 1);
+}
+
+static weft_buffer *buffer_with(const void *data, size_t size) {
+    weft_buffer *buffer;
+    weft_buffer_options options = {sizeof options, data};
+    assert_ok(weft_buffer_create(test_device, size, &options, &buffer));
+    return buffer;
+}
+
+static struct backend_range part_of(weft_buffer *buffer, uint64_t offset, uint64_t size) {
+    return (struct backend_range){&buffer->memory, NULL, offset, size};
+}
+
+static void one_buffer_is_uniform_read_only_and_writable_at_once(void **state) {
+    (void)state;
+    enum { SLOT = 256, WORDS = SLOT / 4 };
+    weft_kernel *kernel = kernel_on(
+        test_device,
+        BUFFER("u32") "@group(0) @binding(1) var<uniform> scale: u32;"
+                      "@group(2) @binding(0) var<storage> given: array<u32>;" KERNEL(
+                          "1", "o += scale * given[0] + given[1] + arrayLength(&given);"));
+    uint32_t words[3 * WORDS] = {[WORDS] = 10, [2 * WORDS] = 3, [2 * WORDS + 1] = 999};
+    weft_buffer *all = buffer_with(words, sizeof words), *apart = buffer_with(words, sizeof words);
+    for (int turn = 0; turn < 4; turn++) {
+        weft_buffer *inputs = turn % 2 ? apart : all;
+        weft_argument arguments[] = {
+            {"o", all, 0, 4}, {"scale", inputs, SLOT, 4}, {"given", inputs, SLOT + SLOT, 4}};
+        assert_ok(weft_kernel_dispatch(kernel, arguments, COUNT_OF(arguments), GROUPS(1)));
+    }
+    assert_ok(weft_buffer_read(all, 0, words, 4));
+    assert_int_equal(words[0], 4 * 31);
+    weft_buffer_release(all);
+    weft_buffer_release(apart);
+    weft_kernel_release(kernel);
+}
+
+static void a_uniform_may_have_a_storage_layout(void **state) {
+    (void)state;
+    weft_kernel *kernel =
+        kernel_on(test_device, "struct One { x: u32 } struct U { a: u32, b: One, c: array<u32, 3> "
+                               "}" BUFFER("u32") "@group(0) @binding(1) var<uniform> u: U;" KERNEL(
+                                   "1", "o = 100 * u.b.x + u.c[u.a];"));
+    uint32_t words[] = {2, 4, 5, 6, 7};
+    weft_argument arguments[] = {{"o", buffer_with(NULL, 4)},
+                                 {"u", buffer_with(words, sizeof words)}};
+    assert_ok(weft_kernel_dispatch(kernel, arguments, COUNT_OF(arguments), GROUPS(1)));
+    assert_ok(weft_buffer_read(arguments[0].buffer, 0, words, 4));
+    assert_int_equal(words[0], 407);
+    weft_buffer_release(arguments[0].buffer);
+    weft_buffer_release(arguments[1].buffer);
+    weft_kernel_release(kernel);
+}
+
+static void odd_bytes_are_copied_and_zeroed(void **state) {
+    (void)state;
+    char text[] = "abcdefghijklmnopq";
+    weft_buffer *a = buffer_with(text, 17), *b = buffer_with("0123456789", 10);
+    assert_ok(submit((struct command){COMMAND_COPY, .copy = {part_of(a, 1, 2), part_of(b, 7, 2)}}));
+    assert_ok(submit((struct command){COMMAND_COPY, .copy = {part_of(a, 4, 4), part_of(b, 0, 4)}}));
+    assert_ok(submit((struct command){COMMAND_COPY, .copy = {part_of(a, 8, 4), part_of(a, 0, 4)}}));
+    assert_ok(submit((struct command){COMMAND_ZERO, .zero = part_of(a, 11, 5)}));
+    assert_ok(weft_buffer_read(a, 0, text, 17));
+    assert_memory_equal(text, "a78d0123a78\0\0\0\0\0q", 17);
+    weft_buffer_release(a);
+    weft_buffer_release(b);
+}
+
+/* The runtime would have refused these commands. */
+static void an_invalid_command_is_a_status_and_the_device_lives_on(void **state) {
+    (void)state;
+    uint32_t word = 5;
+    weft_buffer *buffer = buffer_with(&word, sizeof word);
+    weft_kernel *kernel = kernel_on(test_device, BUFFER("u32") KERNEL("1", "o++;"));
+    struct backend_range outside = part_of(buffer, 4096, 4), host = {.host = &word, .size = 4};
+    const struct command commands[] = {
+        {COMMAND_ZERO, .zero = outside},
+        {COMMAND_COPY, .copy = {outside, host}},
+        {COMMAND_COPY, .copy = {host, outside}},
+        {COMMAND_DISPATCH,
+         .dispatch = {kernel->native, &outside, &word, {0}, {1, 1, 1}, {1, 1, 1}}},
+    };
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        assert_fails(submit(commands[i]), WEFT_ERROR_DEVICE, "wgpu-native: Validation Error");
+    run_kernel_on(test_device, kernel, GROUPS(1), &word, sizeof word);
+    assert_int_equal(word, 6);
+    weft_buffer_release(buffer);
+    weft_kernel_release(kernel);
+}
+
+static void a_shader_that_wgpu_refuses_is_a_status(void **state) {
+    (void)state;
+    weft_module *module = valid_module(BUFFER("atomic<u64>") KERNEL("1", "atomicAdd(&o, 1);"));
+    weft_kernel *kernel;
+    need_features(WEFT_FEATURE_I64);
+    assert_fails(weft_kernel_create(test_device, module, NULL, &kernel), WEFT_ERROR_UNSUPPORTED,
+                 "needs i64-atomics");
+    test_device->info.features |= WEFT_FEATURE_I64_ATOMICS;
+    assert_fails(weft_kernel_create(test_device, module, NULL, &kernel), WEFT_ERROR_DEVICE,
+                 "cannot compile 'main': wgpu-native:");
+    test_device->info.features &= ~(uint32_t)WEFT_FEATURE_I64_ATOMICS;
+    weft_module_release(module);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_buffer_is_uniform_read_only_and_writable_at_once),
+        cmocka_unit_test(a_uniform_may_have_a_storage_layout),
+        cmocka_unit_test(odd_bytes_are_copied_and_zeroed),
+        cmocka_unit_test(an_invalid_command_is_a_status_and_the_device_lives_on),
+        cmocka_unit_test(a_shader_that_wgpu_refuses_is_a_status),
+    };
+    if (weft_device_open("webgpu", &test_device) != WEFT_OK) {
+        test_report_skip("webgpu", weft_last_error());
+        return 0;
+    }
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    weft_device_release(test_device);
+    return failures;
+}
