@@ -1,5 +1,5 @@
 /* The prelude against the C library in long double: on the CPU, on a CPU made as poor as Vulkan
- * allows a device to be, and on each device present that uses it.
+ * allows a device to be, and on each device that uses it, of the backends in $WEFT_BACKENDS.
  *
  * `compiler_prelude ROUNDS` tries that many times as many arguments and prints the worst errors. */
 #include "compiler/ir/rewrite.h"
@@ -157,8 +157,7 @@ static void quotient_pair(struct sampler *s, double *x, double *y) {
         *x = (double)(narrowed(s->type, *y) * (below(s, 2) ? tie : near_one(s)));
 }
 
-/* Each also with a minus sign. The last three are, in f32 and f64, as near to a multiple of pi/2 as
- * floats come. */
+/* Each also with a minus sign. The last three lie extremely near multiples of pi/2. */
 static const double specials[] = {
     0,
     0.5,

@@ -107,7 +107,7 @@ fn power_of_magnitude(x: Float, y: Float) -> Float {
 }
 
 fn is_whole(x: Float) -> bool {
-    return bits(trunc(from_bits(magnitude(x)))) == magnitude(x);
+    return bits(floor(from_bits(magnitude(x)))) == magnitude(x);
 }
 
 fn precise_pow(x: Float, y: Float) -> Float {
