@@ -45,6 +45,12 @@ if(WEFT_OPENCL_HEADERS)
   target_compile_definitions(backend_opencl PRIVATE HAVE_OPENCL_HEADERS)
 endif()
 
+if(WEFT_VULKAN_HEADERS)
+  target_include_directories(backend_vulkan SYSTEM PRIVATE ${WEFT_VULKAN_HEADERS})
+  target_compile_definitions(backend_vulkan PRIVATE HAVE_VULKAN_HEADERS)
+  target_link_options(backend_vulkan PRIVATE LINKER:--wrap=memory_alloc,--wrap=memory_zeroed)
+endif()
+
 find_path(CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
           PATH_SUFFIXES include)
 if(EXISTS ${CUDA_HEADERS}/cuda.h)

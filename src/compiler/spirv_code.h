@@ -33,7 +33,8 @@ struct spirv_binding {
     uint32_t length_offset; /* of its ir_runtime_length(), a u32; 0 if its type has none */
 };
 
-/* The arguments start with the first workgroup of the launch, and the counts of the whole grid. */
+/* The arguments start with the first workgroup of the launch, and the counts of the whole grid.
+ * Their bytes that nothing here names must be zero. */
 enum { SPIRV_BASE_OFFSET = 0, SPIRV_GRID_OFFSET = 12, SPIRV_FIXED_BYTES = 24 };
 
 /* Workgroups are one-dimensional. The descriptors are in set 0, numbered from 0 in the order of

@@ -33,6 +33,7 @@ struct spirv_emitter {
     spirv_id *locals; /* those declared so far */
     spirv_id builtins[IR_INPUT_COUNT];
     struct spirv_place *places, arguments;
+    spirv_id zero_member;  /* of the arguments: a zero that the driver cannot see */
     spirv_words interface; /* every global variable */
     LIST(struct spirv_composite) composites;
     struct hash_index composite_index;

@@ -139,6 +139,8 @@ static void declare_arguments(struct spirv_emitter *e, struct spirv_binding *bin
         add_word(e, &arguments);
     for (uint32_t i = 0; i < e->kernel->entry.binding_count; i++)
         add_binding_arguments(e, &arguments, i, &bindings[i]);
+    if (ir_has_op(e->kernel, IR_PACK_HALF))
+        e->zero_member = add_word(e, &arguments);
     code->argument_bytes = (uint32_t)round_up(arguments.size, 4);
     code->pushes_arguments &= code->argument_bytes <= e->target->max_push_bytes;
 

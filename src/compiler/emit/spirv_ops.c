@@ -81,11 +81,6 @@ static unsigned spell(const struct spelling *spelling, weft_dtype type) {
                                                         : spelling->of_unsigned;
 }
 
-static spirv_id exact(struct spirv_writer *w, spirv_id value) {
-    SPIRV_DECORATE(w, value, SpirvDecorationNoContraction);
-    return value;
-}
-
 static spirv_id from_table(struct spirv_emitter *e, const struct ir_inst *inst, spirv_id type) {
     weft_dtype operand = ir_at(e->kernel, inst->args[0])->type;
     unsigned op = spell(&spellings[inst->op], operand), count = 0;
@@ -99,7 +94,9 @@ static spirv_id from_table(struct spirv_emitter *e, const struct ir_inst *inst, 
         words[count++] = spirv_operand(e, inst, i);
     spirv_id result =
         spirv_define(&e->w, SPIRV_CODE, op, type, (struct spirv_operands){words, count});
-    return e->kernel->precise && dtype_is_float(inst->type) ? exact(&e->w, result) : result;
+    if (e->kernel->precise && dtype_is_float(inst->type))
+        SPIRV_DECORATE(&e->w, result, SpirvDecorationNoContraction);
+    return result;
 }
 
 static spirv_id convert(struct spirv_writer *w, weft_dtype from, weft_dtype to, spirv_id x) {
@@ -124,18 +121,21 @@ static spirv_id convert(struct spirv_writer *w, weft_dtype from, weft_dtype to, 
     return SPIRV_VALUE(w, op, type, x);
 }
 
-/* GLSL.std.450's own packing leaves its rounding open, and some devices truncate. */
-static spirv_id pack_half(struct spirv_writer *w, spirv_id x) {
-    spirv_id half = exact(w, convert(w, WEFT_F32, WEFT_F16, x));
+/* GLSL.std.450's own packing leaves its rounding open. The zero keeps NVIDIA's driver from dropping
+ * a conversion that the next one reverses, which NoContraction does not. */
+static spirv_id pack_half(struct spirv_emitter *e, spirv_id x) {
+    struct spirv_writer *w = &e->w;
+    spirv_id type = spirv_type(w, WEFT_U32, 0), half = convert(w, WEFT_F32, WEFT_F16, x);
     spirv_id pair = SPIRV_VALUE(w, SpirvOpCompositeConstruct, spirv_type(w, WEFT_F16, 2), half,
                                 spirv_constant(w, WEFT_F16, 0));
-    return SPIRV_VALUE(w, SpirvOpBitcast, spirv_type(w, WEFT_U32, 0), pair);
+    spirv_id bits = SPIRV_VALUE(w, SpirvOpBitcast, type, pair);
+    return SPIRV_VALUE(w, SpirvOpBitwiseXor, type, bits, spirv_load_argument(e, e->zero_member, 0));
 }
 
 static spirv_id unpack_half(struct spirv_writer *w, spirv_id bits) {
     spirv_id pair = SPIRV_VALUE(w, SpirvOpBitcast, spirv_type(w, WEFT_F16, 2), bits);
     spirv_id half = SPIRV_VALUE(w, SpirvOpCompositeExtract, spirv_type(w, WEFT_F16, 0), pair, 0);
-    return exact(w, convert(w, WEFT_F16, WEFT_F32, half));
+    return convert(w, WEFT_F16, WEFT_F32, half);
 }
 
 /* Vulkan leaves OpSRem undefined for negative operands. */
@@ -169,7 +169,7 @@ spirv_id spirv_arithmetic(struct spirv_emitter *e, const struct ir_inst *inst) {
     case IR_BITCAST:
         return type == spirv_type(w, from, 0) ? x : SPIRV_VALUE(w, SpirvOpBitcast, type, x);
     case IR_PACK_HALF:
-        return pack_half(w, x);
+        return pack_half(e, x);
     case IR_UNPACK_HALF:
         return unpack_half(w, x);
     case IR_LEADING_ZEROS: /* the highest bit of 0 is -1 */
