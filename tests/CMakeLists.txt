@@ -37,7 +37,7 @@ if(WEFT_SANITIZE MATCHES "fuzzer-no-link")
   endforeach()
 endif()
 
-foreach(name backend_nvrtc backend_hiprtc backend_opencl)
+foreach(name backend_nvrtc backend_hiprtc)
   target_compile_definitions(${name} PRIVATE PROJECT_FOLDER="${PROJECT_SOURCE_DIR}")
 endforeach()
 if(WEFT_OPENCL_HEADERS)

@@ -94,3 +94,13 @@ unsigned thread_core_count(void) {
     unsigned quota = thread_cgroup_quota("/proc/self/cgroup", "/sys/fs/cgroup");
     return MAX(MIN(cores, quota), 1);
 }
+
+uint64_t thread_default_stack_size(void) {
+    size_t size = 0;
+    pthread_attr_t attributes;
+    if (!pthread_attr_init(&attributes)) {
+        pthread_attr_getstacksize(&attributes, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    return size;
+}

@@ -42,6 +42,9 @@ static inline void once_run(struct once *once, void (*work)(void)) {
     pthread_once(&once->native, work);
 }
 
+/* The bytes of stack that a new thread has unless it asks for another size. */
+uint64_t thread_default_stack_size(void);
+
 /* The cores that this thread may run on, or fewer under a CPU quota. At least 1. It reads files,
  * so keep the answer. */
 unsigned thread_core_count(void);

@@ -5,6 +5,7 @@
 
 #ifdef HAVE_OPENCL_HEADERS
 #include "backend/opencl/loader.h"
+#include "base/thread.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -167,6 +168,17 @@ static void what_a_compiled_kernel_cannot_have_is_refused(void **state) {
                  "allows 1048576 in one buffer");
 }
 
+static void private_memory_never_overflows_a_software_drivers_stack(void **state) {
+    (void)state;
+    ANSWER(CL_DEVICE_TYPE, (cl_device_type){CL_DEVICE_TYPE_CPU});
+    open_or_skip();
+    char source[1024];
+    snprintf(source, sizeof source,
+             BUFFER("array<u32>") KERNEL("256", "var own: array<u32, %u>; o[0] = own[lid];"),
+             (unsigned)(thread_default_stack_size() / 256 / 4));
+    assert_fails(try_kernel(source), WEFT_ERROR_UNSUPPORTED, "bytes of private memory");
+}
+
 static void features_follow_the_extensions(void **state) {
     (void)state;
     const uint32_t optional = WEFT_FEATURE_F64 | WEFT_FEATURE_I64_ATOMICS | WEFT_FEATURE_SUBGROUPS;
@@ -212,12 +224,32 @@ static void division_is_rounded_with_or_without_the_drivers_help(void **state) {
     assert_divides_precisely(false);
 }
 
+static bool is_refused_in_the_child(void *unused) {
+    (void)unused;
+    weft_device *device;
+    weft_buffer *buffer;
+    bool right = weft_device_wait(test_device) == WEFT_ERROR_DEVICE &&
+                 weft_buffer_create(test_device, 4, NULL, &buffer) == WEFT_ERROR_DEVICE &&
+                 weft_device_open("opencl", &device) == WEFT_ERROR_UNAVAILABLE &&
+                 strstr(weft_last_error(), "forked");
+    weft_device_release(test_device);
+    return right;
+}
+
+static void a_forked_child_is_refused(void **state) {
+    (void)state;
+    open_or_skip();
+    assert_child_succeeds(child_start(is_refused_in_the_child, NULL));
+}
+
 int main(void) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, enter, leave)
     const struct CMUnitTest tests[] = {
         TEST(programs_come_from_the_cache_while_the_driver_takes_them),
         TEST(failures_of_the_driver_are_named),
         TEST(what_a_compiled_kernel_cannot_have_is_refused),
+        TEST(private_memory_never_overflows_a_software_drivers_stack),
+        TEST(a_forked_child_is_refused),
         TEST(features_follow_the_extensions),
         TEST(division_is_rounded_with_or_without_the_drivers_help),
     };

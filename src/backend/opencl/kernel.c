@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "compiler/compiler.h"
 
 #include <inttypes.h>
@@ -54,6 +55,19 @@ static void require_within(struct build *build, uint64_t needed, uint64_t allowe
                    build->ir->entry.name, needed, unit, build->device->is.info.id, allowed);
 }
 
+/* A driver on the CPU keeps a whole workgroup's private variables on one thread's stack, and PoCL
+ * lets that overflow. Half is left for the values that last across barriers. */
+static void check_stack(struct build *build) {
+    const struct ir_kernel *ir = build->ir;
+    const bool *used = ir_used_variables(&build->arena, ir);
+    uint64_t bytes = 0;
+    LIST_FOR (i, &ir->variables)
+        if (used[i] && ir->variables.items[i].space == IR_SPACE_PRIVATE)
+            bytes += ir->variables.items[i].type->size;
+    require_within(build, bytes * build->kernel->threads, thread_default_stack_size() / 2,
+                   "bytes of private memory in a workgroup");
+}
+
 /* Without -w, drivers that are built on Clang print a count of their warnings. */
 static const char *build_options(struct build *build) {
     const struct opencl_description *device = &build->device->is;
@@ -88,6 +102,8 @@ static void make_kernel(void *context) {
     const struct ir_kernel *ir = compile_uniform_barriers(arena, build->ir);
     require_within(build, ir_space_size(ir, IR_SPACE_WORKGROUP),
                    build->device->is.info.max_workgroup_memory, "bytes of workgroup memory");
+    if (build->device->is.info.kind == WEFT_DEVICE_SOFTWARE)
+        check_stack(build);
     opencl_build(arena, build->device,
                  compile_to_opencl(arena, ir, build->device->is.rounds_division),
                  build_options(build), &kernel->program);
