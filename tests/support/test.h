@@ -18,7 +18,8 @@
 #define assert_contains(text, fragment) check_contains(text, fragment, __FILE__, __LINE__)
 
 /* For holding declarations against a vendor's header. */
-#define EXPANDED(name) #name
+#define QUOTED(name) #name
+#define EXPANDED(name) QUOTED(name)
 #define assert_same_type(a, b) assert_true(__builtin_types_compatible_p(__typeof__(a), b))
 
 void check_status(weft_status got, weft_status wanted, const char *fragment, const char *file,
