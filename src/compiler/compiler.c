@@ -52,23 +52,23 @@ uint32_t compile_needed_features(const struct ir_kernel *kernel) {
 }
 
 static const char *compile_to_dialect(struct arena *arena, const struct ir_kernel *kernel,
-                                      const struct gpu_dialect *dialect, bool links_math) {
+                                      const struct gpu_dialect *dialect, enum f32_fidelity f32) {
     struct ir_kernel *lowered = RUN(zero_workgroup, kernel);
     lowered =
         dialect->subgroup_inputs[0] ? RUN(expand_ids, lowered) : RUN(expand_inputs, lowered, NULL);
     lowered = RUN(widen_narrow, lowered);
-    if (links_math)
-        lowered = RUN(link_math, lowered);
+    if (kernel->precise && f32 != F32_EXACT)
+        lowered = RUN(link_arithmetic, lowered, f32 == F32_FLUSHED ? 32 : 0);
     lowered = RUN(guard_arithmetic, lowered);
     return emit_gpu(arena, RUN(remove_dead, lowered), dialect);
 }
 
 const char *compile_to_cuda(struct arena *arena, const struct ir_kernel *kernel) {
-    return compile_to_dialect(arena, kernel, &cuda_dialect, false);
+    return compile_to_dialect(arena, kernel, &cuda_dialect, F32_EXACT);
 }
 
 const char *compile_to_hip(struct arena *arena, const struct ir_kernel *kernel) {
-    return compile_to_dialect(arena, kernel, &hip_dialect, false);
+    return compile_to_dialect(arena, kernel, &hip_dialect, F32_EXACT);
 }
 
 const struct ir_kernel *compile_uniform_barriers(struct arena *arena,
@@ -77,9 +77,8 @@ const struct ir_kernel *compile_uniform_barriers(struct arena *arena,
 }
 
 const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kernel,
-                              bool rounds_division) {
-    return compile_to_dialect(arena, compile_uniform_barriers(arena, kernel), &opencl_dialect,
-                              kernel->precise && !rounds_division);
+                              enum f32_fidelity f32) {
+    return compile_to_dialect(arena, compile_uniform_barriers(arena, kernel), &opencl_dialect, f32);
 }
 
 static const struct ir_kernel *lower_for_wgsl(struct arena *arena, const struct ir_kernel *kernel,

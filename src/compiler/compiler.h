@@ -33,15 +33,18 @@ const char *compile_to_cuda(struct arena *arena, const struct ir_kernel *kernel)
 /* The same for hipRTC, with no dynamic shared memory. It suits wavefronts of 32 and of 64 lanes. */
 const char *compile_to_hip(struct arena *arena, const struct ir_kernel *kernel);
 
+/* How much of IEEE 754 a device keeps to. A precise kernel gets the rest from the prelude. */
+enum f32_fidelity {
+    F32_EXACT, /* once it is built with the option that rounds division and square roots */
+    F32_LOOSE_DIVISION,
+    F32_FLUSHED /* it has no subnormals */
+};
+
 /* OpenCL C 1.2, or 2.0 if the kernel uses subgroups. It is launched as CUDA's is, except that a
  * binding's parameter is its whole buffer, and the hidden words end with each binding's offset
- * into that, in units of OPENCL_OFFSET_UNIT.
- *
- * `rounds_division` says that a precise kernel will be built with the option that rounds division
- * and square roots correctly. Otherwise it gets those, and its other functions, from the prelude.
- */
+ * into that, in units of OPENCL_OFFSET_UNIT. */
 const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kernel,
-                              bool rounds_division);
+                              enum f32_fidelity f32);
 
 /* The kernel, or one that does the same in which all invocations reach each barrier together. That
  * one has a few more bytes of workgroup memory. The targets that need this begin with it. */

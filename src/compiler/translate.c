@@ -28,9 +28,9 @@ static const char *to_portable_spirv(struct arena *arena, const struct ir_kernel
     return (const char *)code.words;
 }
 
-/* A precise kernel then needs no build option. */
+/* For any device, with no build option. */
 static const char *to_opencl(struct arena *arena, const struct ir_kernel *kernel) {
-    return compile_to_opencl(arena, kernel, false);
+    return compile_to_opencl(arena, kernel, F32_FLUSHED);
 }
 
 static const struct target {

@@ -219,7 +219,10 @@ static void division_is_rounded_with_or_without_the_drivers_help(void **state) {
     bool driver_helps = !weft_kernel_get_info(kernel)->note;
     weft_kernel_release(kernel);
     assert_divides_precisely(driver_helps);
-    ANSWER(CL_DEVICE_SINGLE_FP_CONFIG, (cl_device_fp_config){CL_FP_ROUND_TO_NEAREST});
+    ANSWER(CL_DEVICE_SINGLE_FP_CONFIG, (cl_device_fp_config){CL_FP_DENORM});
+    open_or_skip();
+    assert_divides_precisely(false);
+    ANSWER(CL_DEVICE_SINGLE_FP_CONFIG, (cl_device_fp_config){CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT});
     open_or_skip();
     assert_divides_precisely(false);
 }

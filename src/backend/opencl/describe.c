@@ -109,6 +109,13 @@ static uint32_t ask_features(const struct inquiry *q) {
     return features;
 }
 
+static enum f32_fidelity ask_f32(const struct inquiry *q) {
+    cl_device_fp_config config = ASK(q, cl_device_fp_config, CL_DEVICE_SINGLE_FP_CONFIG);
+    if (!(config & CL_FP_DENORM))
+        return F32_FLUSHED;
+    return config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? F32_EXACT : F32_LOOSE_DIVISION;
+}
+
 /* The functions of cl_khr_subgroups itself need every lane to take part, and WGSL's do not. */
 static void describe_subgroups(const struct inquiry *q, struct opencl_description *d) {
     bool is_3 = ask_version(q, CL_DEVICE_VERSION) >= 30;
@@ -163,7 +170,6 @@ struct opencl_description opencl_describe(struct arena *arena, cl_device_id hand
     q->extensions = arena_format(arena, " %s ", extensions);
     require_usable(q, name);
     unsigned version = ask_version(q, CL_DEVICE_VERSION);
-    cl_device_fp_config f32 = ASK(q, cl_device_fp_config, CL_DEVICE_SINGLE_FP_CONFIG);
     struct opencl_description d = {
         .platform = ASK(q, cl_platform_id, CL_DEVICE_PLATFORM),
         .handle = handle,
@@ -173,7 +179,7 @@ struct opencl_description opencl_describe(struct arena *arena, cl_device_id hand
         .identity =
             arena_format(arena, "%s\n%s\n%s\n%s", name, (const char *)ask(q, CL_DEVICE_VERSION),
                          (const char *)ask(q, CL_DRIVER_VERSION), extensions),
-        .rounds_division = f32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+        .f32 = ask_f32(q),
     };
     if (has(q, "cl_khr_device_uuid")) {
         struct uuid_text uuid = uuid_format(ask(q, CL_DEVICE_UUID_KHR));

@@ -4,6 +4,7 @@
 
 #include "backend/backend.h"
 #include "backend/opencl/loader.h"
+#include "compiler/compiler.h"
 
 /* What is known of a device without a context. Its strings are in an arena. */
 struct opencl_description {
@@ -14,7 +15,7 @@ struct opencl_description {
     uint64_t largest_buffer, local_memory;
     const char *identity;          /* of the device and its driver, for the disk cache */
     const char *subgroup_language; /* the option that a kernel with subgroups is built with */
-    bool rounds_division;          /* and square roots, correctly, when asked to */
+    enum f32_fidelity f32;
     /* NVIDIA's driver reports 256 threads as every kernel's limit, though it compiles each to fit
      * the size that it declares. */
     bool understates_threads;

@@ -72,7 +72,7 @@ static void check_stack(struct build *build) {
 static const char *build_options(struct build *build) {
     const struct opencl_description *device = &build->device->is;
     bool subgroups = compile_needed_features(build->ir) & WEFT_FEATURE_SUBGROUPS;
-    bool rounds = build->ir->precise && device->rounds_division;
+    bool rounds = build->ir->precise && device->f32 == F32_EXACT;
     return arena_format(&build->arena, "-w %s%s",
                         subgroups ? device->subgroup_language : "-cl-std=CL1.2",
                         rounds ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
@@ -104,8 +104,7 @@ static void make_kernel(void *context) {
                    build->device->is.info.max_workgroup_memory, "bytes of workgroup memory");
     if (build->device->is.info.kind == WEFT_DEVICE_SOFTWARE)
         check_stack(build);
-    opencl_build(arena, build->device,
-                 compile_to_opencl(arena, ir, build->device->is.rounds_division),
+    opencl_build(arena, build->device, compile_to_opencl(arena, ir, build->device->is.f32),
                  build_options(build), &kernel->program);
     cl_int result;
     opencl_require(arena, OPENCL_CREATE(kernel->handle, result, clCreateKernel, kernel->program,
@@ -129,10 +128,9 @@ weft_status opencl_compile(struct backend_device *native, const struct ir_kernel
         return status;
     }
     *out_kernel = (struct backend_kernel *)build.kernel;
-    *note =
-        ir->precise && !build.device->is.rounds_division
-            ? "the driver does not round division correctly, so weft's slower functions are used"
-            : NULL;
+    *note = ir->precise && build.device->is.f32 != F32_EXACT
+                ? "the driver's f32 falls short of IEEE 754, so weft's slower functions are used"
+                : NULL;
     return WEFT_OK;
 }
 
