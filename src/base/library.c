@@ -7,6 +7,13 @@ void *library_open(const char *path) {
     return dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
+bool library_is_loaded(const char *name, const char *symbol) {
+    void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+    bool found = library && (!symbol || dlsym(library, symbol));
+    library_close(library);
+    return found;
+}
+
 void *library_symbol(void *library, const char *name) {
     return dlsym(library, name);
 }

@@ -14,6 +14,10 @@
  * searched for by the system's loader. Returns NULL on failure. */
 void *library_open(const char *path);
 
+/* Whether the process has loaded that library already, and it or one that it needs has the symbol.
+ * A NULL `symbol` asks for none. */
+bool library_is_loaded(const char *name, const char *symbol);
+
 /* NULL if the library lacks the symbol. */
 void *library_symbol(void *library, const char *name);
 

@@ -71,10 +71,21 @@ static void a_precise_kernel_compiles(void **state) {
     weft_module_release(module);
 }
 
+/* Debian's hipRTC and PoCL abort a process that loads both. The compiler is loaded by now. */
+static void opencl_is_opened_or_refused_beside_the_compiler(void **state) {
+    (void)state;
+    hiprtc_or_skip(architectures[0]);
+    weft_device *device;
+    weft_status status = weft_device_open("opencl", &device);
+    assert_true(status == WEFT_OK || status == WEFT_ERROR_UNAVAILABLE);
+    weft_device_release(device);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_in_folder(each_part_of_the_language_compiles),
         test_in_folder(a_precise_kernel_compiles),
+        cmocka_unit_test(opencl_is_opened_or_refused_beside_the_compiler),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { OLDEST_VERSION = 50200000 };
+enum { OLDEST_VERSION = 50200000, FIRST_AFTER_5_2 = 50300000 };
 
 struct hip_driver {
     struct gpu_driver shared;
@@ -75,6 +75,10 @@ static weft_status load_library(void) {
     if (library_import(hip.library, imports, COUNT_OF(imports), &hip) || !import_properties() ||
         (driver->get_version(&driver->version) == GPU_SUCCESS && driver->version < OLDEST_VERSION))
         return FAIL(WEFT_ERROR_UNAVAILABLE, "the HIP runtime is older than ROCm 5.2; update it");
+    /* Debian 12's compiler for this release would abort as it loads: see opencl/loader.c. */
+    if (driver->version < FIRST_AFTER_5_2 && library_is_loaded("libclang-cpp.so.15", NULL))
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "ROCm 5.2 cannot share a process with the Clang that "
+                                            "an OpenCL driver such as PoCL has loaded");
     gpu_result result = driver->init(0);
     if (result == HIP_NO_DEVICE || result == HIP_INVALID_DEVICE)
         return FAIL(WEFT_ERROR_UNAVAILABLE, "%s", no_gpu);

@@ -59,6 +59,12 @@ weft_status opencl_check_process(weft_status refusal) {
 
 /* The library is never closed: drivers keep threads of their own. */
 static weft_status load(void) {
+    /* Debian's build of AMD's compiler adds its own Clang to the system's LLVM, which aborts when a
+     * driver such as PoCL brings a second. AMD's own build hides its LLVM. */
+    if (library_is_loaded("libamd_comgr.so.2", "LLVMContextCreate"))
+        return FAIL(WEFT_ERROR_UNAVAILABLE,
+                    "OpenCL's drivers cannot share a process with this build of HIP's compiler; "
+                    "leave HIP out with WEFT_BACKENDS to use them");
     void *library = library_open("libOpenCL.so.1");
     if (!library)
         return FAIL(WEFT_ERROR_UNAVAILABLE,
