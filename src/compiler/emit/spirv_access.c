@@ -1,4 +1,4 @@
-/* Loads, stores and atomics. A pointer is formed at each access, inside its guard. */
+/* Loads, stores and atomics. A pointer is formed at each access. */
 #include "compiler/emit/spirv.h"
 
 struct access {
@@ -7,15 +7,29 @@ struct access {
     const struct spirv_place *place;
     weft_dtype stored;
     spirv_id pointer, stored_type;
+    spirv_id guard; /* if it is given and false, the pointer leads to the first element */
 };
 
-static void add_indices(struct spirv_emitter *e, spirv_words *chain, const struct ir_inst *step) {
+static spirv_id index_of(struct spirv_emitter *e, const struct access *a,
+                         const struct ir_inst *step) {
+    struct spirv_writer *w = &e->w;
+    if (step->op == IR_FIELD)
+        return spirv_u32(w, (uint32_t)step->immediate);
+    spirv_id index = spirv_operand(e, step, 1);
+    bool in_range = ir_at(e->kernel, step->args[1])->op == IR_CONSTANT &&
+                    ir_at(e->kernel, step->args[0])->pointee->count;
+    if (!a->guard || in_range)
+        return index;
+    return SPIRV_VALUE(w, SpirvOpSelect, spirv_type(w, WEFT_U32, 0), a->guard, index,
+                       spirv_u32(w, 0));
+}
+
+static void add_indices(struct spirv_emitter *e, const struct access *a, spirv_words *chain,
+                        const struct ir_inst *step) {
     if (step->op == IR_ADDRESS)
         return;
-    add_indices(e, chain, ir_at(e->kernel, step->args[0]));
-    LIST_PUSH(e->w.arena, chain,
-              step->op == IR_FIELD ? spirv_u32(&e->w, (uint32_t)step->immediate)
-                                   : spirv_operand(e, step, 1));
+    add_indices(e, a, chain, ir_at(e->kernel, step->args[0]));
+    LIST_PUSH(e->w.arena, chain, index_of(e, a, step));
 }
 
 static spirv_id form_pointer(struct spirv_emitter *e, const struct access *a) {
@@ -30,7 +44,7 @@ static spirv_id form_pointer(struct spirv_emitter *e, const struct access *a) {
     LIST_PUSH(w->arena, &chain, root);
     if (place->member)
         LIST_PUSH(w->arena, &chain, place->member);
-    add_indices(e, &chain, ir_at(e->kernel, a->inst->args[IR_POINTER_ARG]));
+    add_indices(e, a, &chain, ir_at(e->kernel, a->inst->args[IR_POINTER_ARG]));
     if (chain.count == 1)
         return root;
     return spirv_define(w, SPIRV_CODE, SpirvOpAccessChain,
@@ -139,31 +153,45 @@ static spirv_id atomic(struct spirv_emitter *e, const struct access *a) {
     return SPIRV_VALUE(w, atomic_op(w, a->inst), type, a->pointer, scope, relaxed, value);
 }
 
-static spirv_id perform(struct spirv_emitter *e, const struct ir_inst *inst) {
-    ir_value pointer = inst->args[IR_POINTER_ARG];
-    struct access a = {
-        .inst = inst,
-        .pointee = ir_at(e->kernel, pointer)->pointee,
-        .place = &e->places[ir_pointer_root(e->kernel, pointer)],
-    };
-    a.stored = spirv_stored_dtype(e, a.pointee);
-    a.stored_type = spirv_type(&e->w, a.stored, inst->width);
-    a.pointer = form_pointer(e, &a);
-    spirv_id result = inst->op == IR_ATOMIC ? atomic(e, &a) : transfer(e, &a);
-    return result ? recast(&e->w, result, a.stored, inst->type, inst->width) : 0;
+static spirv_id perform(struct spirv_emitter *e, struct access *a) {
+    const struct ir_inst *inst = a->inst;
+    a->stored = spirv_stored_dtype(e, a->pointee);
+    a->stored_type = spirv_type(&e->w, a->stored, inst->width);
+    a->pointer = form_pointer(e, a);
+    spirv_id result = inst->op == IR_ATOMIC ? atomic(e, a) : transfer(e, a);
+    return result ? recast(&e->w, result, a->stored, inst->type, inst->width) : 0;
 }
 
-spirv_id spirv_access(struct spirv_emitter *e, const struct ir_inst *inst) {
+/* With no branch between them, loads from buffers are in flight together. A binding always holds
+ * one element. */
+static spirv_id load_and_select(struct spirv_emitter *e, struct access *a, spirv_id guard) {
+    spirv_id type = spirv_type(&e->w, a->inst->type, a->inst->width);
+    a->guard = guard;
+    spirv_id loaded = perform(e, a);
+    return SPIRV_VALUE(&e->w, SpirvOpSelect, type, guard, loaded, spirv_zero(&e->w, type));
+}
+
+static spirv_id perform_if(struct spirv_emitter *e, struct access *a, spirv_id guard) {
     struct spirv_writer *w = &e->w;
-    if (ir_at(e->kernel, inst->args[IR_GUARD_ARG])->op == IR_CONSTANT)
-        return perform(e, inst);
     spirv_id skipping = w->label, merge = spirv_new_id(w);
-    spirv_begin_if(w, spirv_operand(e, inst, IR_GUARD_ARG), merge, merge);
-    spirv_id result = perform(e, inst), performing = w->label;
+    spirv_begin_if(w, guard, merge, merge);
+    spirv_id result = perform(e, a), performing = w->label;
     spirv_branch(w, merge);
     spirv_begin_block(w, merge);
     if (!result)
         return 0;
-    spirv_id type = spirv_type(w, inst->type, inst->width);
+    spirv_id type = spirv_type(w, a->inst->type, a->inst->width);
     return SPIRV_VALUE(w, SpirvOpPhi, type, result, performing, spirv_zero(w, type), skipping);
+}
+
+spirv_id spirv_access(struct spirv_emitter *e, const struct ir_inst *inst) {
+    ir_value pointer = inst->args[IR_POINTER_ARG];
+    struct access a = {inst, ir_at(e->kernel, pointer)->pointee,
+                       &e->places[ir_pointer_root(e->kernel, pointer)]};
+    if (ir_at(e->kernel, inst->args[IR_GUARD_ARG])->op == IR_CONSTANT)
+        return perform(e, &a);
+    spirv_id guard = spirv_operand(e, inst, IR_GUARD_ARG);
+    if (inst->op == IR_LOAD && a.place->storage_class == SpirvStorageClassStorageBuffer)
+        return load_and_select(e, &a, guard);
+    return perform_if(e, &a, guard);
 }
