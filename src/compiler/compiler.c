@@ -116,7 +116,8 @@ struct spirv_code compile_to_spirv(struct arena *arena, const struct ir_kernel *
     lowered = RUN(expand_ids, lowered);
     lowered = RUN(widen_narrow, lowered);
     lowered = RUN(emulate_half_memory, lowered);
-    lowered = RUN(link_arithmetic, lowered, (32 | 64) & ~target->keeps_subnormals);
+    lowered = RUN(link_arithmetic, lowered,
+                  (32 | 64) & ~(target->keeps_subnormals | target->cannot_flush));
     lowered = RUN(guard_arithmetic, lowered);
     if (compile_needed_features(lowered) & WEFT_FEATURE_I64)
         lowered = RUN(split_bit_counts, lowered);

@@ -18,6 +18,7 @@ struct spirv_target {
 
     /* The float controls on offer, each as the sum of the widths that have it: 16, 32 and 64. */
     uint8_t keeps_specials, keeps_subnormals, rounds_to_nearest;
+    uint8_t cannot_flush; /* the widths whose subnormals are safe with no control */
 };
 
 enum spirv_passing { SPIRV_STORAGE_BUFFER, SPIRV_UNIFORM_BUFFER, SPIRV_BY_ADDRESS, SPIRV_BY_VALUE };

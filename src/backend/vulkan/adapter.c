@@ -202,6 +202,7 @@ static struct spirv_target choose_target(const struct offer *offer) {
             CONTROL(VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL, shaderSignedZeroInfNanPreserve),
         .keeps_subnormals = CONTROL(p->denormBehaviorIndependence, shaderDenormPreserve),
         .rounds_to_nearest = CONTROL(p->roundingModeIndependence, shaderRoundingModeRTE),
+        .cannot_flush = p->driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY ? 64 : 0,
     };
 #undef CONTROL
     target.half_conversions =
