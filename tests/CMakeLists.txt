@@ -45,7 +45,7 @@ if(WEFT_OPENCL_HEADERS)
   target_compile_definitions(backend_opencl PRIVATE HAVE_OPENCL_HEADERS)
 endif()
 
-if(WEFT_VULKAN_HEADERS)
+if(WEFT_VULKAN_HEADERS AND NOT APPLE) # whose linker cannot wrap a function
   target_include_directories(backend_vulkan SYSTEM PRIVATE ${WEFT_VULKAN_HEADERS})
   target_compile_definitions(backend_vulkan PRIVATE HAVE_VULKAN_HEADERS)
   target_link_options(backend_vulkan PRIVATE LINKER:--wrap=memory_alloc,--wrap=memory_zeroed)

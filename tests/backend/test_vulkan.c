@@ -389,7 +389,7 @@ int main(int argc, char **argv) {
 }
 #else
 int main(void) {
-    test_report_skip("backend_vulkan", "weft was built without Vulkan's headers");
+    test_report_skip("backend_vulkan", "it needs Vulkan's headers and a linker with --wrap");
     return getenv("WEFT_TEST_NEEDS_VULKAN") ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 #endif
