@@ -58,7 +58,7 @@ static const char *compile_to_dialect(struct arena *arena, const struct ir_kerne
         dialect->subgroup_inputs[0] ? RUN(expand_ids, lowered) : RUN(expand_inputs, lowered, NULL);
     lowered = RUN(widen_narrow, lowered);
     if (kernel->precise && f32 != F32_EXACT)
-        lowered = RUN(link_arithmetic, lowered, f32 == F32_FLUSHED ? 32 : 0);
+        lowered = RUN(link_math, lowered, f32 == F32_FLUSHED ? 32 : 0);
     lowered = RUN(guard_arithmetic, lowered);
     return emit_gpu(arena, RUN(remove_dead, lowered), dialect);
 }
@@ -85,7 +85,7 @@ static const struct ir_kernel *lower_for_wgsl(struct arena *arena, const struct 
                                               bool is_llvmpipe) {
     struct ir_kernel *lowered = RUN(widen_narrow, kernel);
     lowered = RUN(emulate_half_memory, lowered);
-    lowered = RUN(link_arithmetic, lowered, 32 | 64); /* WGSL cannot ask for subnormals */
+    lowered = RUN(link_math, lowered, 32 | 64); /* WGSL cannot ask for subnormals */
     lowered = RUN(guard_arithmetic, lowered);
     lowered = RUN(expand_half_conversions, lowered);
     lowered = RUN(split_bit_counts, lowered);
@@ -116,8 +116,8 @@ struct spirv_code compile_to_spirv(struct arena *arena, const struct ir_kernel *
     lowered = RUN(expand_ids, lowered);
     lowered = RUN(widen_narrow, lowered);
     lowered = RUN(emulate_half_memory, lowered);
-    lowered = RUN(link_arithmetic, lowered,
-                  (32 | 64) & ~(target->keeps_subnormals | target->cannot_flush));
+    lowered =
+        RUN(link_math, lowered, (32 | 64) & ~(target->keeps_subnormals | target->cannot_flush));
     lowered = RUN(guard_arithmetic, lowered);
     if (compile_needed_features(lowered) & WEFT_FEATURE_I64)
         lowered = RUN(split_bit_counts, lowered);

@@ -54,10 +54,14 @@ static ir_value degrade(struct ir_rewrite *r) {
 
 static struct ir_kernel *link_and_degrade(struct arena *arena, struct ir_kernel *kernel) {
     struct ir_rewrite r;
-    kernel = pass_link_arithmetic(arena, kernel, 32 | 64);
+    kernel = pass_link_math(arena, kernel, 32 | 64);
     for (ir_rewrite_begin(&r, arena, kernel); ir_rewrite_next(&r);)
         r.map[r.id] = degrade(&r);
     return r.b.kernel;
+}
+
+static struct ir_kernel *link_only(struct arena *arena, struct ir_kernel *kernel) {
+    return pass_link_math(arena, kernel, 0);
 }
 
 static struct subject {
@@ -473,8 +477,7 @@ static void open_drivers(void) {
 static int open_subjects(void **state) {
     (void)state;
     assert_ok(weft_device_list_create(NULL, &list));
-    subjects[KIND_CPU] =
-        (struct subject){"the CPU", open_device_with_pass("interp", 0, pass_link_math)};
+    subjects[KIND_CPU] = (struct subject){"the CPU", open_device_with_pass("interp", 0, link_only)};
     subjects[POOR_CPU] =
         (struct subject){"a poor CPU", open_device_with_pass("interp", 0, link_and_degrade)};
     subject_count = FIRST_DRIVER;

@@ -119,8 +119,8 @@ static bool uses_prelude(const struct ir_kernel *kernel, unsigned flushed_bits) 
     return false;
 }
 
-struct ir_kernel *pass_link_arithmetic(struct arena *arena, struct ir_kernel *kernel,
-                                       unsigned flushed_bits) {
+struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel,
+                                 unsigned flushed_bits) {
     if (!uses_prelude(kernel, flushed_bits))
         return kernel;
     struct linker l = {.flushed_bits = flushed_bits};
@@ -132,8 +132,4 @@ struct ir_kernel *pass_link_arithmetic(struct arena *arena, struct ir_kernel *ke
     ir_settle(arena, r->b.kernel);
     /* Constant operands have decided branches, and the locals that those set can go. */
     return pass_forward_locals(arena, r->b.kernel);
-}
-
-struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel) {
-    return pass_link_arithmetic(arena, kernel, 0);
 }

@@ -48,18 +48,16 @@ struct ir_kernel *pass_emulate_half_memory(struct arena *arena, struct ir_kernel
  * pass_widen_narrow and before pass_guard_arithmetic, and only once. It may add locals, constant
  * variables, blocks with exits, and loops of under 100 turns.
  *
+ * `flushed_bits` holds the widths, as 32 | 64, of the floats whose subnormals the device may flush.
+ * In a precise kernel their sums, products, comparisons, roundings and conversions are replaced
+ * too. Only fma, atomics and subgroup operations can then still flush.
+ *
  * If it links anything it marks the kernel `precise`: the emitter must then keep the driver from
  * contracting and reassociating, and ask it for IEEE infinities, NaNs and signed zeros. The linked
  * code does not need a fused IR_FMA. On f64 it uses u64, so a backend offers WEFT_FEATURE_F64 only
  * together with WEFT_FEATURE_I64. */
-struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel);
-
-/* pass_link_math, for a device that may flush the subnormals of the floats whose widths are in
- * `flushed_bits`, as 32 | 64. In a precise kernel it also replaces their sums, products,
- * comparisons, roundings and conversions. Only fma, atomics and subgroup operations can then still
- * flush. */
-struct ir_kernel *pass_link_arithmetic(struct arena *arena, struct ir_kernel *kernel,
-                                       unsigned flushed_bits);
+struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel,
+                                 unsigned flushed_bits);
 
 /* Does leading_zeros, count_ones and reverse_bits of 64-bit integers on their 32-bit halves. */
 struct ir_kernel *pass_split_bit_counts(struct arena *arena, const struct ir_kernel *kernel);
