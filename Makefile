@@ -20,7 +20,7 @@ compile = cmake --build "$(BUILD)" --parallel $(JOBS)
 .NOTPARALLEL:
 
 all:
-	@scripts/require compiler cmake opencl-headers
+	@scripts/require compiler cmake vulkan-headers opencl-headers
 	$(configure)
 	$(compile)
 
@@ -28,7 +28,7 @@ demo: all
 	examples/demo.sh "$(BUILD)"
 
 configure-tests:
-	@scripts/require compiler cmake cmocka python opencl-headers
+	@scripts/require compiler cmake cmocka python vulkan-headers opencl-headers
 	@scripts/venv "$(VENV)" -r tests/requirements.txt
 	$(configure) -DWEFT_TESTS=ON -DWEFT_PYTHON="$(VENV)/bin/python"
 

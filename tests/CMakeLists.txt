@@ -99,6 +99,11 @@ foreach(script ${scripts})
   endif()
 endforeach()
 
+# Once is enough, and the layers are slow.
+if(WEFT_SANITIZE)
+  set_tests_properties(backend_vulkan_layers PROPERTIES DISABLED ON)
+endif()
+
 foreach(example ${examples})
   weft_add_test(${example} ${example})
 endforeach()

@@ -92,6 +92,17 @@ def test_compile_writes_a_file_or_standard_output(weft, target):
     assert Path("out").read_text() == weft(*words, input=SOURCE).stdout != ""
 
 
+def test_spirv_is_written_whole(weft):
+    words = ["compile", "-", "--target", "spirv", "--entry", "main", "--set", "gain=2"]
+    weft(*words, "-o", "out", input=SOURCE)
+    with open("piped", "wb") as piped:
+        weft(*words, input=SOURCE, stdout=piped)
+    code = Path("out").read_bytes()
+    assert code == Path("piped").read_bytes()
+    magic, function_end = (0x07230203).to_bytes(4, "little"), (0x10038).to_bytes(4, "little")
+    assert (code[:4], code[-4:]) == (magic, function_end)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
