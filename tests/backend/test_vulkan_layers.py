@@ -16,6 +16,7 @@ PROGRAMS = [
     "backend_vulkan",
     "compiler_half_memory",
     "compiler_prelude",
+    "compiler_single_exits",
     "formula_arrays",
     "formula_values",
     "kernels_cooperation",

@@ -1,6 +1,6 @@
 """Translates the executable conformance cases to SPIR-V, and puts each through spirv-val.
 
-    python3 tests/conformance/spirv.py build/weft ../shared/wgsl --jobs 8
+python3 tests/conformance/spirv.py build/weft ../shared/wgsl --jobs 8
 """
 
 import argparse
