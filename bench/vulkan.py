@@ -86,11 +86,12 @@ def dispatch(session: Session) -> Table:
 
     turns = {"weft": timed(through_weft, DISPATCHES)}
     turns |= {name: timed(partial(bare, *form), DISPATCHES) for name, form in BARE_FORMS.items()}
+    peer, about_peer = None, ""
     try:
         peer = open_wgpu(device)
     except Skipped as reason:
-        peer, about_peer = None, str(reason)
-    else:
+        about_peer = str(reason)
+    if peer:
         about_peer = f"{PEER} {peer.wgpu.version} on {peer.wgpu.adapter}"
         turns[PEER] = timed(partial(through_wgpu, peer), DISPATCHES)
     seconds = medians(turns, 3 * session.rounds)

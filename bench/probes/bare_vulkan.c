@@ -63,11 +63,10 @@ static VkResult find_gpu(const char *name, VkPhysicalDevice *gpu) {
 
 static VkResult create_device(VkPhysicalDevice gpu) {
     VkQueueFamilyProperties families[16];
-    uint32_t count = COUNT_OF(families), family = 0;
+    uint32_t count = COUNT_OF(families);
     vk.GetPhysicalDeviceQueueFamilyProperties(gpu, &count, families);
     vk.GetPhysicalDeviceMemoryProperties2(gpu, &memories);
-    while (family + 1 < count && !(families[family].queueFlags & VK_QUEUE_COMPUTE_BIT))
-        family++;
+    uint32_t family = vulkan_best_family(families, count);
     const VkPhysicalDeviceVulkan12Features features = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .timelineSemaphore = VK_TRUE};
     const VkDeviceQueueCreateInfo queue_info = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,

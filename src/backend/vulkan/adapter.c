@@ -146,13 +146,11 @@ static weft_status choose_queue(struct vulkan_adapter *adapter) {
     VkQueueFamilyProperties families[16];
     uint32_t count = COUNT_OF(families);
     adapter->driver->GetPhysicalDeviceQueueFamilyProperties(adapter->handle, &count, families);
-    for (uint32_t i = 0; i < count; i++)
-        if (families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) {
-            adapter->queue_family = i;
-            adapter->info.features |= families[i].timestampValidBits ? WEFT_FEATURE_TIMESTAMPS : 0;
-            return WEFT_OK;
-        }
-    return FAIL(WEFT_ERROR_UNAVAILABLE, "%s has no queue for compute work", adapter->name);
+    uint32_t family = adapter->queue_family = vulkan_best_family(families, count);
+    if (family == count)
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "%s has no queue for compute work", adapter->name);
+    adapter->info.features |= families[family].timestampValidBits ? WEFT_FEATURE_TIMESTAMPS : 0;
+    return WEFT_OK;
 }
 
 /* The f64 functions use 64-bit integers. */
