@@ -4,10 +4,11 @@
 
 #include "base/path.h"
 
+/* The file of a library, as this system names it. `version` is "" or such as ".1". */
 #ifdef __APPLE__
-#define LIBRARY_SUFFIX ".dylib"
+#define LIBRARY_FILE(name, version) "lib" name version ".dylib"
 #else
-#define LIBRARY_SUFFIX ".so"
+#define LIBRARY_FILE(name, version) "lib" name ".so" version
 #endif
 
 /* Resolves every symbol at once and keeps them out of the global scope. A name with no slash is

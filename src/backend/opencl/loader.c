@@ -65,7 +65,7 @@ static weft_status load(void) {
         return FAIL(WEFT_ERROR_UNAVAILABLE,
                     "OpenCL's drivers cannot share a process with this build of HIP's compiler; "
                     "leave HIP out with WEFT_BACKENDS to use them");
-    void *library = library_open("libOpenCL.so.1");
+    void *library = library_open(LIBRARY_FILE("OpenCL", ".1"));
     if (!library)
         return FAIL(WEFT_ERROR_UNAVAILABLE,
                     "no OpenCL loader was found (%s); install one (Debian's ocl-icd-libopencl1) "

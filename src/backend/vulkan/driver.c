@@ -64,7 +64,7 @@ static weft_status create_instance(PFN_vkGetInstanceProcAddr find) {
 static weft_status load(void) {
     static const struct library_import entry = {"vkGetInstanceProcAddr"};
     PFN_vkGetInstanceProcAddr find;
-    void *library = library_open("libvulkan.so.1");
+    void *library = library_open(LIBRARY_FILE("vulkan", ".1"));
     if (!library || library_import(library, &entry, 1, &find))
         return FAIL(WEFT_ERROR_UNAVAILABLE, "no Vulkan loader was found (%s); " REMEDY,
                     library_error());

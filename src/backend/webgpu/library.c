@@ -13,7 +13,7 @@
 enum { PINNED_MAJOR = 27, PINNED_MINOR = 0 };
 
 #define LIBRARY_VARIABLE "WEFT_WGPU_LIBRARY"
-#define LIBRARY_NAME "libwgpu_native" LIBRARY_SUFFIX
+#define LIBRARY_NAME LIBRARY_FILE("wgpu_native", "")
 
 struct wgpu_functions wgpu;
 
