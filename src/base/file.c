@@ -150,6 +150,8 @@ static int open_anonymous(const char *folder, mode_t mode) {
 #ifdef O_TMPFILE
     if (access("/proc/self/fd", X_OK) == 0)
         return open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+#else
+    (void)folder, (void)mode;
 #endif
     return -1;
 }
