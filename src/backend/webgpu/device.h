@@ -59,8 +59,8 @@ weft_status webgpu_zero(struct webgpu *gpu, struct backend_range range);
 /* kernel.c */
 
 weft_status webgpu_compile(struct backend_device *device, const struct ir_kernel *ir,
-                           struct backend_kernel **kernel, const char **note);
-void webgpu_drop_kernel(struct backend_device *device, struct backend_kernel *kernel);
+                           struct backend_kernel **out_kernel, const char **note);
+void webgpu_drop_kernel(struct backend_device *device, struct backend_kernel *dropped);
 
 /* Needs the lock. */
 weft_status webgpu_dispatch(struct webgpu *gpu, const struct command *command);

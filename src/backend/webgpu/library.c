@@ -102,17 +102,20 @@ static weft_status list_adapters(void) {
                     "wgpu-native finds no Vulkan, Metal or Direct3D 12 device; install the "
                     "GPU's driver");
     WGPUAdapter *handles = memory_zeroed(count * sizeof(WGPUAdapter));
-    loaded.adapters = memory_zeroed(count * sizeof *loaded.adapters);
-    if (handles && loaded.adapters)
-        loaded.adapter_count = wgpu.InstanceEnumerateAdapters(loaded.instance, NULL, handles);
-    for (size_t i = 0; i < loaded.adapter_count; i++) {
-        struct wgpu_adapter *adapter = &loaded.adapters[i];
-        adapter->handle = handles[i];
-        wgpu.AdapterGetInfo(adapter->handle, &adapter->info);
-        wgpu.AdapterGetLimits(adapter->handle, &adapter->limits);
+    struct wgpu_adapter *adapters = handles ? memory_zeroed(count * sizeof *adapters) : NULL;
+    if (!adapters) {
+        memory_free(handles);
+        return FAIL_MEMORY();
     }
+    wgpu.InstanceEnumerateAdapters(loaded.instance, NULL, handles);
+    for (size_t i = 0; i < count && handles[i]; i++, loaded.adapter_count++) {
+        adapters[i].handle = handles[i];
+        wgpu.AdapterGetInfo(handles[i], &adapters[i].info);
+        wgpu.AdapterGetLimits(handles[i], &adapters[i].limits);
+    }
+    loaded.adapters = adapters;
     memory_free(handles);
-    return loaded.adapter_count ? WEFT_OK : FAIL_MEMORY();
+    return WEFT_OK;
 }
 
 /* The library is never closed: the drivers under it keep threads of their own. */
