@@ -62,8 +62,7 @@ static void check_function(const char *body) {
 static void common_shapes_need_no_flag_and_no_block(void **state) {
     (void)state;
     static const char *const bodies[] = {
-        "for (var i = 0u; i < n; i++) { if i % 3 == 0 { continue; } if i > 20 { break; } note(i); "
-        "}",
+        "for (var i = 0u; i < n; i++) { if i % 3 == 0 { continue; } if i > 9 { break; } note(i); }",
         "if n < 5 { note(1); return; } note(2); if n < 9 { return; } note(3);",
         "if n < 5 { note(1); } else if n < 9 { note(2); } else { note(3); } note(4);",
         "switch n % 4 { case 0: { note(1); } case 1, 2: { note(2); } default: { note(3); } }",
