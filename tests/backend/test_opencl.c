@@ -179,6 +179,17 @@ static void private_memory_never_overflows_a_software_drivers_stack(void **state
     assert_fails(try_kernel(source), WEFT_ERROR_UNSUPPORTED, "bytes of private memory");
 }
 
+static void a_software_driver_does_not_optimise_nested_barriers(void **state) {
+    (void)state;
+    ANSWER(CL_DEVICE_TYPE, (cl_device_type){CL_DEVICE_TYPE_CPU});
+    open_or_skip();
+    assert_ok(try_kernel(BUFFER("u32") KERNEL("8", "workgroupBarrier(); o = 1;")));
+    assert_null(strstr(disguise.options, "-cl-opt-disable"));
+    assert_ok(
+        try_kernel(BUFFER("u32") KERNEL("8", "if group.x > 0 { workgroupBarrier(); } o = 1;")));
+    assert_contains(disguise.options, "-cl-opt-disable");
+}
+
 static void features_follow_the_extensions(void **state) {
     (void)state;
     const uint32_t optional = WEFT_FEATURE_F64 | WEFT_FEATURE_I64_ATOMICS | WEFT_FEATURE_SUBGROUPS;
@@ -253,6 +264,7 @@ int main(void) {
         TEST(what_a_compiled_kernel_cannot_have_is_refused),
         TEST(private_memory_never_overflows_a_software_drivers_stack),
         TEST(a_forked_child_is_refused),
+        TEST(a_software_driver_does_not_optimise_nested_barriers),
         TEST(features_follow_the_extensions),
         TEST(division_is_rounded_with_or_without_the_drivers_help),
     };

@@ -28,6 +28,7 @@ struct build {
     const struct opencl_device *device;
     const struct ir_kernel *ir;
     struct opencl_kernel *kernel;
+    bool unoptimised;
 };
 
 static void plan_launch(void *context) {
@@ -68,14 +69,24 @@ static void check_stack(struct build *build) {
                    "bytes of private memory in a workgroup");
 }
 
+/* PoCL 3.1 can take many minutes over these once its optimiser has reshaped the code round them. */
+static bool has_nested_barrier(struct arena *arena, const struct ir_kernel *ir) {
+    const ir_value *regions = ir_regions(arena, ir);
+    IR_FOR (id, ir)
+        if (ir_at(ir, id)->op == IR_BARRIER && regions[id])
+            return true;
+    return false;
+}
+
 /* Without -w, drivers that are built on Clang print a count of their warnings. */
 static const char *build_options(struct build *build) {
     const struct opencl_description *device = &build->device->is;
     bool subgroups = compile_needed_features(build->ir) & WEFT_FEATURE_SUBGROUPS;
     bool rounds = build->ir->precise && device->f32 == F32_EXACT;
-    return arena_format(&build->arena, "-w %s%s",
+    return arena_format(&build->arena, "-w %s%s%s",
                         subgroups ? device->subgroup_language : "-cl-std=CL1.2",
-                        rounds ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+                        rounds ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+                        build->unoptimised ? " -cl-opt-disable" : "");
 }
 
 /* Registers and the driver's own variables can leave a kernel less than the device's limits. */
@@ -102,14 +113,24 @@ static void make_kernel(void *context) {
     const struct ir_kernel *ir = compile_uniform_barriers(arena, build->ir);
     require_within(build, ir_space_size(ir, IR_SPACE_WORKGROUP),
                    build->device->is.info.max_workgroup_memory, "bytes of workgroup memory");
-    if (build->device->is.info.kind == WEFT_DEVICE_SOFTWARE)
+    if (build->device->is.info.kind == WEFT_DEVICE_SOFTWARE) {
         check_stack(build);
+        build->unoptimised = has_nested_barrier(arena, ir);
+    }
     opencl_build(arena, build->device, compile_to_opencl(arena, ir, build->device->is.f32),
                  build_options(build), &kernel->program);
     cl_int result;
     opencl_require(arena, OPENCL_CREATE(kernel->handle, result, clCreateKernel, kernel->program,
                                         GPU_KERNEL_NAME));
     check_compiled(build);
+}
+
+static const char *note_on(const struct build *build) {
+    if (build->unoptimised)
+        return "a software driver builds a kernel with a barrier in a branch or loop unoptimised";
+    if (build->ir->precise && build->device->is.f32 != F32_EXACT)
+        return "the driver's f32 falls short of IEEE 754, so weft's slower functions are used";
+    return NULL;
 }
 
 weft_status opencl_compile(struct backend_device *native, const struct ir_kernel *ir,
@@ -128,9 +149,7 @@ weft_status opencl_compile(struct backend_device *native, const struct ir_kernel
         return status;
     }
     *out_kernel = (struct backend_kernel *)build.kernel;
-    *note = ir->precise && build.device->is.f32 != F32_EXACT
-                ? "the driver's f32 falls short of IEEE 754, so weft's slower functions are used"
-                : NULL;
+    *note = note_on(&build);
     return WEFT_OK;
 }
 
