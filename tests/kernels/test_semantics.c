@@ -52,6 +52,17 @@ static void conversions_to_integers_clamp(void **state) {
                      GROUPS(1), pairs, 2147483520, 0, LEAST, 4294967040, NEGATIVE(1), 1);
 }
 
+static void integers_widen_by_their_own_sign(void **state) {
+    (void)state;
+    need_features(WEFT_FEATURE_I64);
+    uint32_t words[] = {0x80000000, 0x80000000, 3};
+    assert_run_gives(
+        BUFFER("array<u32>")
+            KERNEL("1", "o[0] = u32(i64(o[0]) >> 32);"
+                        "o[1] = u32(u64(i32(o[1])) >> 32); o[2] = u32(i64(i32(o[2])) < 8li);"),
+        GROUPS(1), words, 0, 0xffffffff, 1);
+}
+
 static void precise_kernels_keep_nan_and_do_not_contract(void **state) {
     (void)state;
     float near_one = 1 + 0x1p-12f, words[] = {NAN, 2, near_one, -(1 + 0x1p-11f), 0, 0};
@@ -226,6 +237,7 @@ int main(void) {
         cmocka_unit_test(a_float_remainder_has_the_dividends_sign),
         cmocka_unit_test(shifts_wrap_their_count),
         cmocka_unit_test(conversions_to_integers_clamp),
+        cmocka_unit_test(integers_widen_by_their_own_sign),
         cmocka_unit_test(precise_kernels_keep_nan_and_do_not_contract),
         cmocka_unit_test(a_variable_in_a_loop_starts_anew),
         cmocka_unit_test(a_short_circuit_skips_its_call),

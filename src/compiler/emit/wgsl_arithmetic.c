@@ -120,12 +120,18 @@ static const char *combining_spelling(struct wgsl_writer *w, const struct ir_ins
 
 static const char *spelling(struct wgsl_writer *w, const struct ir_inst *inst) {
     static const char *const arguments[] = {"()", "($0)", "($0, $1)", "($0, $1, $2)"};
+    weft_dtype from = ir_at(w->kernel, inst->args[0])->type;
     if (inst->op == IR_EXTRACT)
         return arena_format(w->arena, "$0.%c", "xyzw"[inst->immediate]);
     if (inst->op == IR_CONVERT && inst->type == WEFT_BOOL)
         return "!($0 == 0)";
-    const char *text = c_find_spelling(&w->body, (struct c_spellings)C_SPELLINGS(spellings),
-                                       inst->op, ir_at(w->kernel, inst->args[0])->type);
+    /* naga extends an integer by the sign of the type that it goes to. */
+    if (inst->op == IR_CONVERT && from == WEFT_U32 && inst->type == WEFT_I64)
+        return "bitcast<i64>(u64($0))";
+    if (inst->op == IR_CONVERT && from == WEFT_I32 && inst->type == WEFT_U64)
+        return "bitcast<u64>(i64($0))";
+    const char *text =
+        c_find_spelling(&w->body, (struct c_spellings)C_SPELLINGS(spellings), inst->op, from);
     if (text)
         return text;
     if (ir_is(inst, IR_SUBGROUP))

@@ -14,6 +14,15 @@ static void hide_zeros(struct ir_builder *b, struct ir_inst *inst) {
             inst->args[i] = hidden_zero(b, inst->type);
 }
 
+static void hide_constants(struct ir_builder *b, struct ir_inst *comparison) {
+    ir_value never = ir_binary(b, IR_EQ, ir_input(b, IR_GROUP_COUNT), ir_u32(b, 0));
+    uint64_t bits;
+    for (unsigned i = 0; i < 2; i++)
+        if (ir_constant_bits(b, comparison->args[i], &bits))
+            comparison->args[i] =
+                ir_binary(b, IR_XOR, comparison->args[i], ir_convert(b, WEFT_I64, never));
+}
+
 static ir_value nearest_from_floor(struct ir_builder *b, ir_value x, ir_value below) {
     ir_value half = ir_float(b, WEFT_F64, 0.5), excess = ir_binary(b, IR_SUB, x, below);
     ir_value halved = ir_binary(b, IR_MUL, below, half);
@@ -38,6 +47,8 @@ struct ir_kernel *pass_mend_llvmpipe(struct arena *arena, const struct ir_kernel
         enum ir_op op = dtype_is_float(r.inst.type) ? r.inst.op : IR_NONE;
         if (kernel->precise && (op == IR_ADD || op == IR_SUB || op == IR_MUL || op == IR_FMA))
             hide_zeros(&r.b, &r.inst);
+        if (ir_is(&r.inst, IR_COMPARES) && ir_type_of(&r.b, r.inst.args[0]) == WEFT_I64)
+            hide_constants(&r.b, &r.inst);
         if (r.inst.type == WEFT_F64 && (op == IR_TRUNC || op == IR_RINT))
             r.map[r.id] = round_by_floor(&r.b, op, r.inst.args[0]);
         else

@@ -81,8 +81,8 @@ struct ir_kernel *pass_single_exits(struct arena *arena, const struct ir_kernel 
 struct ir_kernel *pass_gather_barriers(struct arena *arena, const struct ir_kernel *kernel);
 
 /* Gets round the faults of Mesa's software driver. Its trunc and rint leave an f64 past 2^24 as it
- * is, and its rint truncates a smaller one. Mesa 22.3 also folds x + 0 and x * 0 in precise code.
- */
+ * is, and its rint truncates a smaller one. Mesa 22.3 also folds x + 0 and x * 0 in precise code,
+ * and compares an i64 that was an i32 wrongly with a constant. */
 struct ir_kernel *pass_mend_llvmpipe(struct arena *arena, const struct ir_kernel *kernel);
 
 /* Contracts a product and a sum, as WGSL allows and `precise` does not. */
