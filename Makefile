@@ -12,6 +12,8 @@ CMAKE_FLAGS ?=
 VENV ?= $(abspath $(BUILD))/venv
 BENCH_VENV ?= $(abspath $(BUILD))/bench-venv
 
+export LSAN_OPTIONS ?= suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0
+
 MAKEFLAGS += --no-print-directory
 configure = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build "$(BUILD)" --parallel $(JOBS)
