@@ -47,7 +47,11 @@ void wgpu_record_error(weft_status status, WGPUStringView message) {
             line[size++] = ' ';
     }
     size -= size && line[size - 1] == ' ';
-    recorded = FAIL(status, "wgpu-native: %.*s", (int)size, line);
+    line[size] = '\0';
+    /* wgpu-native 27 reports a refused allocation as a validation error. */
+    if (strstr(line, "Not enough memory left"))
+        status = WEFT_ERROR_MEMORY;
+    recorded = FAIL(status, "wgpu-native: %s", line);
 }
 
 weft_status wgpu_take_error(void) {
