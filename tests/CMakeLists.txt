@@ -82,7 +82,8 @@ add_fake_driver(fake_hip amdhip64 7)
 target_link_libraries(fake_hip PUBLIC fake_cuda)
 target_link_libraries(backend_cuda_like PRIVATE fake_hip)
 # An RPATH, unlike a RUNPATH, comes before an LD_LIBRARY_PATH that holds the real driver.
-target_link_options(backend_cuda_like PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags>)
+target_link_options(backend_cuda_like PRIVATE
+                    "$<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags,--no-as-needed>")
 
 # Each LAYER/test_NAME.py is run by pytest as the test LAYER_NAME, with the tool's path in $WEFT.
 execute_process(COMMAND ${WEFT_PYTHON} -c "import numpy, pytest" RESULT_VARIABLE python_lacks

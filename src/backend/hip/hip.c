@@ -67,6 +67,11 @@ static bool import_properties(void) {
 
 static weft_status load_library(void) {
     struct gpu_driver *driver = &hip.shared;
+    /* Other packages bring the runtime to machines with no AMD GPU, where its compiler would only
+     * stand in OpenCL's way. */
+    if (!hip_is_worth_loading())
+        return FAIL(WEFT_ERROR_UNAVAILABLE, "there is no /dev/kfd; if this machine has an AMD GPU, "
+                                            "install the amdgpu driver and ROCm");
     hip.library = hip_open_library();
     if (!hip.library)
         return FAIL(WEFT_ERROR_UNAVAILABLE,

@@ -32,6 +32,14 @@ static void *open_release(int major) {
     return library;
 }
 
+bool hip_is_worth_loading(void) {
+    struct path name;
+    for (int major = NEWEST_MAJOR; major >= OLDEST_MAJOR; major--)
+        if (path_format(&name, "libamdhip64.so.%d", major) && library_is_loaded(name.text, NULL))
+            return true;
+    return path_stamp("/dev/kfd") || path_stamp("/dev/dxg"); /* the second under WSL */
+}
+
 void *hip_open_library(void) {
     void *library = NULL;
     for (int major = NEWEST_MAJOR; major >= OLDEST_MAJOR && !library; major--)

@@ -39,6 +39,10 @@ struct hip_layout {
 
 enum { HIP_PROPERTIES_ROOM = 4096 }; /* bytes: more than either takes */
 
+/* Whether loading the runtime could find a GPU: the kernel has AMD's driver, or the program has
+ * loaded a runtime itself. */
+bool hip_is_worth_loading(void);
+
 /* Opens the newest runtime on this machine, which then stays open. NULL if there is none. */
 void *hip_open_library(void);
 
