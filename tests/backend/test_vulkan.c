@@ -312,6 +312,25 @@ static void values_that_cannot_be_pushed_travel_in_a_buffer(void **state) {
     assert_by_value("vec2h", "bitcast<u32>(p.rest)", false, 4 * 5);
 }
 
+static void a_load_outlasts_a_loop_that_others_are_still_in(void **state) {
+    (void)state;
+    weft_kernel_release(add);
+    add = make_kernel("@group(0) @binding(0) var<storage> x: array<u32>;\n"
+                      "@group(0) @binding(1) var<storage, read_write> y: array<u32>;\n"
+                      "@compute @workgroup_size(4)\n"
+                      "fn main(@builtin(local_invocation_index) i: u32) {\n"
+                      "    var last = 1u; var n = y[i];\n"
+                      "    loop { last = x[i]; n++; if n > i { break; } }\n"
+                      "    y[i] = last; }");
+    weft_buffer *x = make_buffer((uint32_t[WORDS]){5, 6, 7, 8}, BYTES),
+                *y = make_buffer(NULL, BYTES);
+    assert_ok(run_add(x, y));
+    for (uint32_t i = 0; i < 4; i++)
+        assert_int_equal(word_at(y, 4 * i), 5 + i);
+    weft_buffer_release(x);
+    weft_buffer_release(y);
+}
+
 static VkResult lose_at_submit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
                                VkFence fence) {
     (void)queue, (void)count, (void)infos, (void)fence;
@@ -371,6 +390,7 @@ int main(int argc, char **argv) {
         device_test(repeated_dispatches_allocate_nothing),
         device_test(short_memory_is_a_status_and_passes),
         device_test(values_that_cannot_be_pushed_travel_in_a_buffer),
+        device_test(a_load_outlasts_a_loop_that_others_are_still_in),
         device_test(a_loss_at_submission_is_a_lasting_status),
         device_test(a_loss_in_flight_is_a_lasting_status),
         cmocka_unit_test(wrong_names_are_refused),

@@ -191,7 +191,8 @@ spirv_id spirv_access(struct spirv_emitter *e, const struct ir_inst *inst) {
     if (ir_at(e->kernel, inst->args[IR_GUARD_ARG])->op == IR_CONSTANT)
         return perform(e, &a);
     spirv_id guard = spirv_operand(e, inst, IR_GUARD_ARG);
-    if (inst->op == IR_LOAD && a.place->storage_class == SpirvStorageClassStorageBuffer)
+    if (inst->op == IR_LOAD && a.place->storage_class == SpirvStorageClassStorageBuffer &&
+        !e->target->is_llvmpipe) /* see pass_mend_llvmpipe() */
         return load_and_select(e, &a, guard);
     return perform_if(e, &a, guard);
 }

@@ -2,9 +2,19 @@
 #include "compiler/passes/passes.h"
 
 /* No grid is empty, which the driver cannot know. */
+static ir_value hidden_true(struct ir_builder *b) {
+    return ir_binary(b, IR_NE, ir_input(b, IR_GROUP_COUNT), ir_u32(b, 0));
+}
+
 static ir_value hidden_zero(struct ir_builder *b, weft_dtype type) {
-    ir_value never = ir_binary(b, IR_EQ, ir_input(b, IR_GROUP_COUNT), ir_u32(b, 0));
-    return ir_select(b, never, ir_float(b, type, 2), ir_float(b, type, 0));
+    return ir_select(b, hidden_true(b), ir_float(b, type, 0), ir_float(b, type, 2));
+}
+
+/* Under a branch, the result goes through a variable, which the driver does mask. */
+static void guard_result(struct ir_builder *b, struct ir_inst *inst) {
+    uint64_t always;
+    if (ir_constant_bits(b, inst->args[IR_GUARD_ARG], &always) && always)
+        inst->args[IR_GUARD_ARG] = hidden_true(b);
 }
 
 static void hide_zeros(struct ir_builder *b, struct ir_inst *inst) {
@@ -15,7 +25,7 @@ static void hide_zeros(struct ir_builder *b, struct ir_inst *inst) {
 }
 
 static void hide_constants(struct ir_builder *b, struct ir_inst *comparison) {
-    ir_value never = ir_binary(b, IR_EQ, ir_input(b, IR_GROUP_COUNT), ir_u32(b, 0));
+    ir_value never = ir_unary(b, IR_NOT, hidden_true(b));
     uint64_t bits;
     for (unsigned i = 0; i < 2; i++)
         if (ir_constant_bits(b, comparison->args[i], &bits))
@@ -43,7 +53,12 @@ static ir_value round_by_floor(struct ir_builder *b, enum ir_op op, ir_value x) 
 
 struct ir_kernel *pass_mend_llvmpipe(struct arena *arena, const struct ir_kernel *kernel) {
     struct ir_rewrite r;
+    ir_value loops_end = 0;
     for (ir_rewrite_begin(&r, arena, kernel); ir_rewrite_next(&r);) {
+        if (r.inst.op == IR_LOOP)
+            loops_end = MAX(loops_end, (ir_value)r.inst.immediate);
+        if (r.id < loops_end && (r.inst.op == IR_LOAD || r.inst.op == IR_ATOMIC))
+            guard_result(&r.b, &r.inst);
         enum ir_op op = dtype_is_float(r.inst.type) ? r.inst.op : IR_NONE;
         if (kernel->precise && (op == IR_ADD || op == IR_SUB || op == IR_MUL || op == IR_FMA))
             hide_zeros(&r.b, &r.inst);

@@ -82,7 +82,9 @@ struct ir_kernel *pass_gather_barriers(struct arena *arena, const struct ir_kern
 
 /* Gets round the faults of Mesa's software driver. Its trunc and rint leave an f64 past 2^24 as it
  * is, and its rint truncates a smaller one. Mesa 22.3 also folds x + 0 and x * 0 in precise code,
- * and compares an i64 that was an i32 wrongly with a constant. */
+ * and compares an i64 that was an i32 wrongly with a constant.
+ * When some invocations stay in a loop, it zeroes what the others loaded there, unless the load
+ * was under a branch; so loads in loops get a guard, which the emitter must make a branch. */
 struct ir_kernel *pass_mend_llvmpipe(struct arena *arena, const struct ir_kernel *kernel);
 
 /* Contracts a product and a sum, as WGSL allows and `precise` does not. */
