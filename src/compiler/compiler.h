@@ -83,9 +83,6 @@ struct spirv_code compile_to_spirv(struct arena *arena, const struct ir_kernel *
 const struct ir_kernel *compile_for_cpu(struct arena *arena, const struct ir_kernel *kernel,
                                         bool fused);
 
-/* Whether, and along which axis, gangs can ignore the borders of workgroups. `lanes` is 0. */
-struct gang_layout compile_gang_layout(const struct ir_kernel *cpu_kernel);
-
 struct gang_kernel compile_to_gangs(struct arena *arena, const struct ir_kernel *cpu_kernel,
                                     struct gang_layout layout);
 

@@ -237,7 +237,7 @@ static void place_registers(struct arena *kept, const struct assembler *a,
 struct program assemble_program(struct arena *kept, struct arena *arena,
                                 const struct ir_kernel *cpu_kernel,
                                 const struct instruction_set *set) {
-    struct gang_layout layout = compile_gang_layout(cpu_kernel);
+    struct gang_layout layout = choose_gang_layout(cpu_kernel);
     layout.lanes = most_lanes(cpu_kernel, layout);
     struct gang_kernel gang = compile_to_gangs(arena, cpu_kernel, layout);
     struct assembler a = {

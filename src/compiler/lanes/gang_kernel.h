@@ -14,6 +14,9 @@ struct gang_kernel {
     bool wide; /* it has 64-bit values */
 };
 
+/* Whether, and along which axis, gangs can ignore the borders of workgroups. `lanes` is 0. */
+struct gang_layout choose_gang_layout(const struct ir_kernel *cpu_kernel);
+
 /* The bits that one lane of a value takes. */
 static inline unsigned register_bits(weft_dtype type) {
     return MAX(dtype_bits(type), 32);
