@@ -111,8 +111,8 @@ static void what_folds_to_a_refused_constant_is_still_valid(void **state) {
                         "o[3] = (o[3] + 9) / zero; o[4] = (o[4] + 1) << (zero + 33);"
                         "o[5] = bitcast<u32>(x + 7.038531e-26f); o[6] = o[zero + 99];"),
         words, sizeof words);
-    const uint32_t wanted[] = {
-        0x7f800000, 0xff7fffff, 0x80000000, 9, 2, float_bits(7.038531e-26F), 0};
+    const uint32_t wanted[] = {0x7f800000, 0xff7fffff, 0x80000000, 9, 2, float_bits(7.038531e-26F),
+                               0};
     assert_words_equal(words, wanted, COUNT_OF(words));
     const char *outside = BUFFER("array<u32, 7>") KERNEL("1", "let i = 99; o[i] = 1;");
     weft_module_release(strict_translation(outside, true));

@@ -249,7 +249,7 @@ static const struct wgsl_value *expand(const struct wgsl_machine *m,
         wgsl_unpack(e->args[i]->type, arguments[i], &call.in[i]);
     if (e->builtin->whole)
         e->builtin->whole(&call);
-    for (unsigned k = 0; e->builtin->each && k < e->type->scalar_count; k++) {
+    for (unsigned k = 0; !e->builtin->whole && k < e->type->scalar_count; k++) {
         struct wgsl_scalar operands[COUNT_OF(call.in)];
         for (uint32_t i = 0; i < e->count; i++)
             operands[i] = call.in[i].at[call.in[i].count > 1 ? k : 0];
