@@ -100,6 +100,7 @@ static void wide_numbers_keep_their_bits(void **state) {
 
 static void wide_and_float_atomics_add_up(void **state) {
     (void)state;
+    need_features(WEFT_FEATURE_I64_ATOMICS);
     assert_leaves(
         "8", "var<workgroup> f: atomic<f32>; var<workgroup> n: atomic<u64>;",
         "atomicSub(&f, 0.5); atomicAdd(&n, 1lu << 31);"

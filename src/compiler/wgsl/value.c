@@ -6,6 +6,7 @@
 #include "compiler/wgsl/builtins.h"
 
 #include <math.h>
+#include <string.h>
 
 struct wgsl_scalar wgsl_float(weft_dtype type, double value) {
     return wgsl_known(type, ir_bits_from_float(type, value));
@@ -245,11 +246,12 @@ static const struct wgsl_value *expand(const struct wgsl_machine *m,
     const struct wgsl_expr *e = m->expr;
     struct wgsl_call call;
     call.m = m;
+    memset(call.out, 0, sizeof call.out);
     for (uint32_t i = 0; i < e->count; i++)
         wgsl_unpack(e->args[i]->type, arguments[i], &call.in[i]);
     if (e->builtin->whole)
         e->builtin->whole(&call);
-    for (unsigned k = 0; !e->builtin->whole && k < e->type->scalar_count; k++) {
+    for (unsigned k = 0; e->builtin->each && k < e->type->scalar_count; k++) {
         struct wgsl_scalar operands[COUNT_OF(call.in)];
         for (uint32_t i = 0; i < e->count; i++)
             operands[i] = call.in[i].at[call.in[i].count > 1 ? k : 0];
