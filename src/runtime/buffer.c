@@ -31,7 +31,6 @@ weft_status buffer_create_uninitialised(weft_device *device, uint64_t size,
         memory_free(buffer);
         return status;
     }
-    atomic_init(&buffer->references, 1);
     device_retain(device);
     buffer->device = device;
     buffer->size = size;
@@ -62,12 +61,8 @@ weft_status weft_buffer_create(weft_device *device, uint64_t size,
     return status;
 }
 
-void buffer_retain(weft_buffer *buffer) {
-    reference_take(&buffer->references);
-}
-
 void weft_buffer_release(weft_buffer *buffer) {
-    if (!buffer || !reference_drop(&buffer->references))
+    if (!buffer)
         return;
     weft_device *device = buffer->device;
     device_lock(device);

@@ -105,7 +105,6 @@ static weft_status create(weft_device *device, weft_module *module,
     weft_kernel *kernel = build.kernel = memory_zeroed(sizeof *kernel);
     if (!kernel)
         return FAIL_MEMORY();
-    atomic_init(&kernel->references, 1);
     device_retain(device);
     module_retain(module);
     kernel->device = device;
@@ -134,12 +133,8 @@ weft_status kernel_create_by_value(weft_device *device, weft_module *module,
     return create(device, module, options, true, out_kernel);
 }
 
-void kernel_retain(weft_kernel *kernel) {
-    reference_take(&kernel->references);
-}
-
 void weft_kernel_release(weft_kernel *kernel) {
-    if (!kernel || !reference_drop(&kernel->references))
+    if (!kernel)
         return;
     if (kernel->native)
         kernel->device->backend->drop_kernel(kernel->device->native, kernel->native);

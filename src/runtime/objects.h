@@ -21,14 +21,12 @@ struct weft_device {
 };
 
 struct weft_buffer {
-    atomic_size_t references;
     weft_device *device;
     uint64_t size; /* without the padding */
     struct backend_memory memory;
 };
 
 struct weft_kernel {
-    atomic_size_t references;
     weft_device *device;
     weft_module *module;
     struct backend_kernel *native;

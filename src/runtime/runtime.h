@@ -8,10 +8,8 @@
 /* Every allocation is padded to a multiple of this many bytes. */
 enum { BUFFER_PADDING = 16 };
 
-/* Each takes one more reference, which the matching weft_*_release() gives up. */
+/* Takes one more reference, which weft_device_release() gives up. */
 void device_retain(weft_device *device);
-void buffer_retain(weft_buffer *buffer);
-void kernel_retain(weft_kernel *kernel);
 
 bool device_is_cpu(const weft_device *device);
 
