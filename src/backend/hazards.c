@@ -23,7 +23,7 @@ static bool clashes(const struct hazards *hazards, struct memory_use use) {
     for (size_t i = 0; use.memory && i < hazards->count; i++) {
         const struct memory_use *earlier = &hazards->uses[i];
         if (earlier->memory == use.memory && (earlier->writes || use.writes) &&
-            earlier->offset < use.offset + use.size && use.offset < earlier->offset + earlier->size)
+            ranges_overlap(earlier->offset, earlier->size, use.offset, use.size))
             return true;
     }
     return false;

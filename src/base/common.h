@@ -25,4 +25,8 @@ static inline uint64_t round_up(uint64_t value, uint64_t multiple) {
     return divide_up(value, multiple) * multiple;
 }
 
+static inline bool ranges_overlap(uint64_t a, uint64_t a_size, uint64_t b, uint64_t b_size) {
+    return a < b + b_size && b < a + a_size;
+}
+
 #endif

@@ -207,8 +207,7 @@ static weft_status bind_argument(weft_kernel *kernel, const weft_argument *argum
 }
 
 static bool overlap(const struct kernel_operand *a, const struct kernel_operand *b) {
-    return a->buffer == b->buffer && a->offset < b->offset + b->size &&
-           b->offset < a->offset + a->size;
+    return a->buffer == b->buffer && ranges_overlap(a->offset, a->size, b->offset, b->size);
 }
 
 static weft_status check_bound_alone(const weft_kernel *kernel, size_t index) {

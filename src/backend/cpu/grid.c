@@ -74,7 +74,7 @@ static bool overlaps_another(const struct backend_range *ranges, uint32_t count,
     uintptr_t start = (uintptr_t)range_on_host(&ranges[index]);
     for (uint32_t i = 0; i < count; i++) {
         uintptr_t other = (uintptr_t)range_on_host(&ranges[i]);
-        if (i != index && start < other + ranges[i].size && other < start + ranges[index].size)
+        if (i != index && ranges_overlap(start, ranges[index].size, other, ranges[i].size))
             return true;
     }
     return false;
