@@ -50,11 +50,11 @@ weft_status weft_module_create(const char *source, const weft_module_options *op
 }
 
 void module_retain(weft_module *module) {
-    atomic_fetch_add(&module->references, 1);
+    reference_take(&module->references);
 }
 
 void weft_module_release(weft_module *module) {
-    if (module && atomic_fetch_sub(&module->references, 1) == 1) {
+    if (module && reference_drop(&module->references)) {
         arena_free(&module->arena);
         memory_free(module);
     }

@@ -2,12 +2,11 @@
 #ifndef WEFT_COMPILER_MODULE_H
 #define WEFT_COMPILER_MODULE_H
 
+#include "base/reference.h"
 #include "compiler/wgsl/wgsl.h"
 
-#include <stdatomic.h>
-
 struct weft_module {
-    atomic_uint references;
+    atomic_size_t references;
     struct arena arena;
     struct source source;
     const struct wgsl_module *wgsl;

@@ -19,7 +19,7 @@ void kernel_cache_free(struct kernel_cache *cache) {
 }
 
 void formula_kernel_release(struct formula_kernel *kernel) {
-    if (!kernel || atomic_fetch_sub(&kernel->references, 1) != 1)
+    if (!kernel || !reference_drop(&kernel->references))
         return;
     weft_kernel_release(kernel->kernel);
     arena_free(&kernel->arena);

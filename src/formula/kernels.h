@@ -2,16 +2,15 @@
 #ifndef WEFT_FORMULA_KERNELS_H
 #define WEFT_FORMULA_KERNELS_H
 
+#include "base/reference.h"
 #include "base/thread.h"
 #include "formula/call.h"
 #include "weft/kernel.h"
 
-#include <stdatomic.h>
-
 enum { FORMULA_KEPT_KERNELS = 16 };
 
 struct formula_kernel {
-    atomic_uint references;
+    atomic_size_t references;
     struct arena arena;
     weft_device *device; /* the kernel keeps it open */
     enum access wanted_access;

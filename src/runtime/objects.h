@@ -3,6 +3,7 @@
 #define WEFT_RUNTIME_OBJECTS_H
 
 #include "backend/backend.h"
+#include "base/reference.h"
 #include "base/thread.h"
 #include "runtime/runtime.h"
 
@@ -41,15 +42,6 @@ struct weft_kernel {
     struct backend_memory *in_place;
     uint32_t *lengths;
 };
-
-static inline void reference_take(atomic_size_t *references) {
-    atomic_fetch_add_explicit(references, 1, memory_order_relaxed);
-}
-
-/* Returns whether it was the last. */
-static inline bool reference_drop(atomic_size_t *references) {
-    return atomic_fetch_sub_explicit(references, 1, memory_order_acq_rel) == 1;
-}
 
 static inline bool range_fits(uint64_t offset, uint64_t size, uint64_t total) {
     return offset <= total && size <= total - offset;
