@@ -71,7 +71,7 @@ class KernelOptions(c.Structure):
 
 
 class OnePointerOptions(c.Structure):
-    """weft_buffer_options and weft_evaluate_options, as far as their first field."""
+    """weft_buffer_options and weft_job_options, as far as their first field."""
 
     _fields_ = (("struct_size", c.c_size_t), ("pointer", c.c_void_p))
 

@@ -51,7 +51,7 @@ static void print_values(const weft_array *array) {
 }
 
 static void compute(weft_formula *formula, const struct inputs *inputs,
-                    const weft_evaluate_options *options, const struct arguments *arguments) {
+                    const weft_job_options *options, const struct arguments *arguments) {
     const char *path = option_value(arguments, OPTION_OUTPUT);
     weft_operand result = {0};
     require(weft_formula_describe(formula, inputs->operands, inputs->count, &result, 1, options));
@@ -82,7 +82,7 @@ static void evaluate(const struct arguments *arguments) {
     require(weft_formula_create(arguments->subject, NULL, &formula));
     struct inputs inputs = read_inputs(&arguments->operands);
     weft_device *device = open_device(option_value(arguments, OPTION_DEVICE));
-    compute(formula, &inputs, WEFT_OPTIONS(weft_evaluate_options, .device = device), arguments);
+    compute(formula, &inputs, WEFT_OPTIONS(weft_job_options, .device = device), arguments);
     for (size_t i = 0; i < inputs.count; i++)
         weft_npy_release(inputs.files[i]);
     weft_formula_release(formula);

@@ -32,7 +32,9 @@ typedef enum weft_status {
     WEFT_ERROR_MEMORY = 5,      /* out of host or device memory */
     WEFT_ERROR_FILE = 6,        /* a file cannot be read or written, or is malformed */
     WEFT_ERROR_DEVICE = 7,      /* a driver call or a run failed */
-    WEFT_ERROR_INTERNAL = 8     /* a bug in weft */
+    WEFT_ERROR_INTERNAL = 8,    /* a bug in weft */
+    WEFT_ERROR_TIMEOUT = 9,     /* the work has not finished yet */
+    WEFT_ERROR_CANCELLED = 10   /* the caller asked a job to stop */
 } weft_status;
 
 typedef enum weft_dtype {

@@ -11,6 +11,7 @@
 #define WEFT_FORMULA_H
 
 #include "array.h"
+#include "job.h"
 
 typedef struct weft_formula weft_formula;
 
@@ -37,13 +38,6 @@ typedef struct weft_operand {
     weft_array array;
 } weft_operand;
 
-typedef struct weft_evaluate_options {
-    size_t struct_size;
-    /* Default: the device that holds the operands' buffers; for host arrays, the one that
-     * $WEFT_DEVICE names, or else the CPU, and then no GPU driver is loaded. */
-    weft_device *device;
-} weft_evaluate_options;
-
 /* Parses a formula. The text is copied. */
 WEFT_API weft_status weft_formula_create(const char *text, const weft_formula_options *options,
                                          weft_formula **out_formula);
@@ -58,8 +52,7 @@ WEFT_API const weft_formula_info *weft_formula_get_info(const weft_formula *form
  * consecutive elements and no memory yet. Reads no array's elements and opens no device. */
 WEFT_API weft_status weft_formula_describe(weft_formula *formula, const weft_operand *inputs,
                                            size_t input_count, weft_operand *outputs,
-                                           size_t output_count,
-                                           const weft_evaluate_options *options);
+                                           size_t output_count, const weft_job_options *options);
 
 /* Fills the outputs, which have the dtype and shape that weft_formula_describe() gives. An output
  * may overlap inputs: the result is as if they had been copied first.
@@ -71,14 +64,13 @@ WEFT_API weft_status weft_formula_describe(weft_formula *formula, const weft_ope
  * devices open. Other numbers, shapes or addresses do not compile again. */
 WEFT_API weft_status weft_formula_evaluate(weft_formula *formula, const weft_operand *inputs,
                                            size_t input_count, const weft_operand *outputs,
-                                           size_t output_count,
-                                           const weft_evaluate_options *options);
+                                           size_t output_count, const weft_job_options *options);
 
 /* The WGSL that weft_formula_evaluate() runs for the same arguments, though host arrays need no
  * memory here. The caller gives *out_wgsl to weft_free(). */
 WEFT_API weft_status weft_formula_translate(weft_formula *formula, const weft_operand *inputs,
                                             size_t input_count, const weft_operand *outputs,
-                                            size_t output_count,
-                                            const weft_evaluate_options *options, char **out_wgsl);
+                                            size_t output_count, const weft_job_options *options,
+                                            char **out_wgsl);
 
 #endif

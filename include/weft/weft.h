@@ -20,6 +20,7 @@
 #include "core.h"
 #include "device.h"
 #include "formula.h"
+#include "job.h"
 #include "kernel.h"
 #include "module.h"
 

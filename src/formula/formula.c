@@ -68,7 +68,7 @@ struct request {
     size_t input_count;
     const weft_operand *outputs;
     size_t output_count;
-    const weft_evaluate_options *options;
+    const weft_job_options *options;
     void *result;
 };
 
@@ -95,7 +95,7 @@ static weft_status serve(weft_formula *formula, const struct request *request,
                          weft_status (*action)(struct evaluator *, const struct request *)) {
     if (!formula)
         return FAIL(WEFT_ERROR_ARGUMENT, "the formula is NULL");
-    weft_evaluate_options options;
+    weft_job_options options;
     TRY(options_read(&options, sizeof options, request->options));
     TRY(call_check_output_names(request->outputs, request->output_count));
     struct evaluator evaluator = {options.device, formula->tuning, &formula->kernels};
@@ -146,21 +146,21 @@ static weft_status translate(struct evaluator *evaluator, const struct request *
 
 weft_status weft_formula_describe(weft_formula *formula, const weft_operand *inputs,
                                   size_t input_count, weft_operand *outputs, size_t output_count,
-                                  const weft_evaluate_options *options) {
+                                  const weft_job_options *options) {
     struct request request = {inputs, input_count, outputs, output_count, options, outputs};
     return serve(formula, &request, describe);
 }
 
 weft_status weft_formula_evaluate(weft_formula *formula, const weft_operand *inputs,
                                   size_t input_count, const weft_operand *outputs,
-                                  size_t output_count, const weft_evaluate_options *options) {
+                                  size_t output_count, const weft_job_options *options) {
     struct request request = {inputs, input_count, outputs, output_count, options};
     return serve(formula, &request, evaluate);
 }
 
 weft_status weft_formula_translate(weft_formula *formula, const weft_operand *inputs,
                                    size_t input_count, const weft_operand *outputs,
-                                   size_t output_count, const weft_evaluate_options *options,
+                                   size_t output_count, const weft_job_options *options,
                                    char **out_wgsl) {
     REQUIRE(out_wgsl);
     *out_wgsl = NULL;

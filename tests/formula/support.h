@@ -15,7 +15,7 @@
 
 #define F32(array) weft_array_on_host(WEFT_F32, array, COUNT_OF(array))
 #define F64(array) weft_array_on_host(WEFT_F64, array, COUNT_OF(array))
-#define ON_TEST_DEVICE WEFT_OPTIONS(weft_evaluate_options, .device = test_device)
+#define ON_TEST_DEVICE WEFT_OPTIONS(weft_job_options, .device = test_device)
 
 static inline weft_formula *create(const char *text) {
     weft_formula *formula;

@@ -203,7 +203,7 @@ TEST_OF("x + y", host_and_device_arrays_mix) {
     weft_device *other;
     assert_ok(weft_device_open("cpu:interp", &other));
     assert_fails(weft_formula_evaluate(formula, inputs, 2, &(weft_operand){NULL, F64(wide_out)}, 1,
-                                       WEFT_OPTIONS(weft_evaluate_options, .device = other)),
+                                       WEFT_OPTIONS(weft_job_options, .device = other)),
                  WEFT_ERROR_ARGUMENT, "another device");
     weft_device_release(other);
     weft_buffer_release(buffer);
