@@ -18,10 +18,12 @@
 #include "array.h"
 #include "buffer.h"
 #include "core.h"
+#include "cube.h"
 #include "device.h"
 #include "formula.h"
 #include "job.h"
 #include "kernel.h"
 #include "module.h"
+#include "space.h"
 
 #endif
