@@ -21,8 +21,10 @@
 #include "cube.h"
 #include "device.h"
 #include "formula.h"
+#include "isosurface.h"
 #include "job.h"
 #include "kernel.h"
+#include "mesh.h"
 #include "module.h"
 #include "space.h"
 
