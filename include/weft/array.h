@@ -1,4 +1,4 @@
-/* Descriptions of arrays in host or device memory, their elements as text, and their files. */
+/* Descriptions of arrays in host or device memory, and their elements as text. */
 #ifndef WEFT_ARRAY_H
 #define WEFT_ARRAY_H
 
@@ -11,7 +11,11 @@ enum weft_array_flag {
     WEFT_ARRAY_SWAPPED = 1,
     /* A plain number, held in `number`. As with a Python number in NumPy, its dtype (f64 or i64)
      * gives only its kind, and it takes the precision of the arrays that it meets. */
-    WEFT_ARRAY_NUMBER = 2
+    WEFT_ARRAY_NUMBER = 2,
+    /* The host memory is a mapping of a file, and either shared or never written, so its pages can
+     * be dropped and read again. Jobs drop them behind their work, which keeps resident memory
+     * flat. With this flag, any other memory would lose its contents. */
+    WEFT_ARRAY_MAPPED = 4
 };
 
 /* Where an array's elements are. It owns nothing, and may be copied and changed freely. The element
@@ -30,6 +34,12 @@ typedef struct weft_array {
     uint64_t shape[WEFT_MAX_RANK];
     int64_t strides[WEFT_MAX_RANK]; /* in bytes; may be zero or negative */
 } weft_array;
+
+/* An array under a name: an input or output of a formula, or a column of a table. */
+typedef struct weft_operand {
+    const char *name;
+    weft_array array;
+} weft_operand;
 
 /* `count` consecutive elements. Only an array that is given as an output is ever written. */
 WEFT_API weft_array weft_array_on_host(weft_dtype dtype, const void *data, uint64_t count);
@@ -57,29 +67,5 @@ typedef struct weft_element_text {
 
 /* The fewest digits that read back as the same element, or "" for a value that is no type. */
 WEFT_API weft_element_text weft_element_format(weft_dtype dtype, const void *element);
-
-/* An open NumPy .npy file. It is mapped, not copied, so it must not be cut short meanwhile. */
-typedef struct weft_npy weft_npy;
-
-WEFT_API weft_status weft_npy_open(const char *path, weft_npy **out_file);
-WEFT_API void weft_npy_release(weft_npy *file);
-
-/* Read-only, and valid while the file is open. */
-WEFT_API const weft_array *weft_npy_get_array(const weft_npy *file);
-
-typedef enum weft_file_format {
-    WEFT_FILE_NPY = 0,
-    WEFT_FILE_RAW = 1 /* the elements alone, in C order and this machine's byte order */
-} weft_file_format;
-
-typedef struct weft_array_file {
-    const char *path;
-    weft_file_format format;
-    weft_array array; /* in host memory */
-} weft_array_file;
-
-/* Writes each array to its file. No path changes until all the files have been written in full, so
- * a path may be that of an open weft_npy. */
-WEFT_API weft_status weft_array_save(const weft_array_file *files, size_t count);
 
 #endif

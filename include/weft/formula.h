@@ -31,13 +31,6 @@ typedef struct weft_formula_info {
     const weft_formula_input *const *inputs; /* in the order of their first use */
 } weft_formula_info;
 
-/* An array under a name. Inputs that a formula does not use are ignored. A formula has one output,
- * its value, whose name is NULL. */
-typedef struct weft_operand {
-    const char *name;
-    weft_array array;
-} weft_operand;
-
 /* Parses a formula. The text is copied. */
 WEFT_API weft_status weft_formula_create(const char *text, const weft_formula_options *options,
                                          weft_formula **out_formula);
@@ -55,7 +48,8 @@ WEFT_API weft_status weft_formula_describe(weft_formula *formula, const weft_ope
                                            size_t output_count, const weft_job_options *options);
 
 /* Fills the outputs, which have the dtype and shape that weft_formula_describe() gives. An output
- * may overlap inputs: the result is as if they had been copied first.
+ * may overlap inputs: the result is as if they had been copied first. Inputs that the formula does
+ * not use are ignored. An output whose name is NULL is the formula's value.
  *
  * Host arrays are no longer in use when the call returns. If the outputs are on a device, the call
  * may return before the work has finished; later reads and dispatches there see its result.

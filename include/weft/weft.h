@@ -20,6 +20,7 @@
 #include "core.h"
 #include "cube.h"
 #include "device.h"
+#include "file.h"
 #include "formula.h"
 #include "isosurface.h"
 #include "job.h"
@@ -27,5 +28,6 @@
 #include "mesh.h"
 #include "module.h"
 #include "space.h"
+#include "table.h"
 
 #endif

@@ -1,6 +1,7 @@
 #include "io/array.h"
 
 #include "base/error.h"
+#include "base/file.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -88,7 +89,7 @@ struct byte_range array_extent(const weft_array *array) {
 }
 
 static weft_status check_number(const weft_array *array) {
-    if (array->rank || array->buffer || array->flags & WEFT_ARRAY_SWAPPED ||
+    if (array->rank || array->buffer || array->flags != WEFT_ARRAY_NUMBER ||
         (array->dtype != WEFT_F64 && array->dtype != WEFT_I64))
         return FAIL(WEFT_ERROR_ARGUMENT,
                     "a number must be f64 or i64, with no axes, buffer or other flag");
@@ -97,7 +98,7 @@ static weft_status check_number(const weft_array *array) {
 
 weft_status array_check_description(const weft_array *array) {
     TRY(check_shape(array->dtype, array->rank, array->shape));
-    if (array->flags & ~(uint32_t)(WEFT_ARRAY_SWAPPED | WEFT_ARRAY_NUMBER))
+    if (array->flags & ~(uint32_t)(WEFT_ARRAY_SWAPPED | WEFT_ARRAY_NUMBER | WEFT_ARRAY_MAPPED))
         return FAIL(WEFT_ERROR_UNSUPPORTED, "the array has a flag that weft %s lacks",
                     weft_version());
     if (array->flags & WEFT_ARRAY_NUMBER)
@@ -130,7 +131,6 @@ weft_status array_check_memory(const weft_array *array) {
 }
 
 weft_status array_check_host(const weft_array *array) {
-
     TRY(array_check_description(array));
     if (array->buffer)
         return FAIL(WEFT_ERROR_UNSUPPORTED, "the array is on a device: read it to the host first");
@@ -151,6 +151,17 @@ bool array_is_packed(const weft_array *array) {
         if (array->shape[axis] > 1 && array->strides[axis] != (int64_t)stride)
             return false;
     return !(array->flags & WEFT_ARRAY_SWAPPED);
+}
+
+void array_drop_pages(const weft_array *array, uint64_t first, uint64_t count) {
+    if (!(array->flags & WEFT_ARRAY_MAPPED) || !array->data)
+        return;
+    uint64_t size = weft_dtype_size(array->dtype);
+    struct byte_range extent = array_extent(array);
+    if (array_is_packed(array))
+        file_drop_behind(array->data, first * size, (first + count) * size);
+    else
+        file_drop_pages((char *)array->data + extent.start, (size_t)(extent.end - extent.start));
 }
 
 struct shape_text array_shape_text(const weft_array *array) {

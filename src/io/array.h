@@ -37,6 +37,10 @@ struct shape_text {
 
 struct shape_text array_shape_text(const weft_array *array);
 
+/* For a walk through a host array in C order that has finished with `count` elements from `first`.
+ * Does nothing unless the array is WEFT_ARRAY_MAPPED. */
+void array_drop_pages(const weft_array *array, uint64_t first, uint64_t count);
+
 /* Each moves `count` elements of a host array, from the one at `first` in C order. */
 void array_gather(const weft_array *array, uint64_t first, uint64_t count, void *packed);
 void array_scatter(const weft_array *array, uint64_t first, uint64_t count, const void *packed);

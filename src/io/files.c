@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "io/npy.h"
+#include "weft/file.h"
 
 #include <string.h>
 
@@ -17,7 +18,10 @@ static weft_status name_file(const char *path, weft_status status) {
 
 static weft_status load(weft_npy *file, const char *path) {
     TRY(file_map(path, &file->contents));
-    return name_file(path, npy_parse(file->contents.bytes, file->contents.size, &file->array));
+    TRY(name_file(path, npy_parse(file->contents.bytes, file->contents.size, &file->array)));
+    if (file->contents.mapped)
+        file->array.flags |= WEFT_ARRAY_MAPPED;
+    return WEFT_OK;
 }
 
 weft_status weft_npy_open(const char *path, weft_npy **out_file) {
