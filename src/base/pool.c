@@ -4,7 +4,6 @@
 #include "base/process.h"
 #include "base/thread.h"
 
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -78,16 +77,11 @@ static void *serve(void *unused) {
     return unused;
 }
 
-/* The host program's signals are not for our threads. */
 static void start_threads(unsigned wanted) {
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    for (pthread_t thread; pool.started < wanted && !pthread_create(&thread, NULL, serve, NULL);) {
-        pthread_detach(thread);
+    for (struct thread thread; pool.started < wanted && thread_start(&thread, serve, NULL);) {
+        pthread_detach(thread.native);
         pool.started++;
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 static bool post(unsigned helpers, void (*work)(void *context, unsigned worker), void *context) {

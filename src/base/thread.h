@@ -1,10 +1,11 @@
-/* Locks, and how many threads are worth starting. */
+/* Locks, threads, and how many are worth starting. */
 #ifndef WEFT_BASE_THREAD_H
 #define WEFT_BASE_THREAD_H
 
 #include "base/common.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* Not recursive. A static one starts as MUTEX_INIT, and any other with mutex_init(). */
 struct mutex {
@@ -28,6 +29,47 @@ static inline void mutex_lock(struct mutex *mutex) {
 
 static inline void mutex_unlock(struct mutex *mutex) {
     pthread_mutex_unlock(&mutex->native);
+}
+
+/* A mutex that a forked child gets unlocked, whichever thread held it in the parent. What it guards
+ * must then be usable as that thread left it. All zero is unlocked. */
+struct fork_mutex {
+    struct mutex mutex;
+    atomic_uint generation; /* of the process that `mutex` belongs to */
+};
+
+/* Returns whether this is the first time in this process. */
+bool fork_mutex_lock(struct fork_mutex *lock);
+
+static inline void fork_mutex_unlock(struct fork_mutex *lock) {
+    mutex_unlock(&lock->mutex);
+}
+
+/* One mutex that a fork waits for, so that a child finds what it guards whole. Hold it briefly. */
+struct mutex *mutex_of_process(void);
+
+struct condition {
+    pthread_cond_t native;
+};
+
+void condition_init(struct condition *condition);
+
+/* Returns when woken, or at `deadline` by clock_seconds(), which may be INFINITY, or sooner. */
+void condition_wait(struct condition *condition, struct mutex *mutex, double deadline);
+
+static inline void condition_wake_all(struct condition *condition) {
+    pthread_cond_broadcast(&condition->native);
+}
+
+struct thread {
+    pthread_t native;
+};
+
+/* The thread gets none of the host program's signals. Returns false if it cannot be started. */
+bool thread_start(struct thread *thread, void *(*work)(void *context), void *context);
+
+static inline void thread_join(struct thread *thread) {
+    pthread_join(thread->native, NULL);
 }
 
 struct once {
