@@ -27,4 +27,20 @@ WEFT_API void weft_cube_release(weft_cube *cube);
 /* Valid while the cube lives. */
 WEFT_API const weft_cube_info *weft_cube_get_info(const weft_cube *cube);
 
+typedef struct weft_cube_description {
+    size_t struct_size;
+    const char *title, *comment; /* a line each */
+    const weft_lattice *lattice; /* written to a millionth of a bohr */
+    const weft_atom *atoms;
+    size_t atom_count;
+    /* A number for each field, which makes it a file of orbitals; that needs an atom. */
+    const uint64_t *orbitals;
+} weft_cube_description;
+
+/* Writes finite f32 or f64 values in host memory, to six digits. They have the lattice's counts as
+ * their shape, after an axis of fields if there are several. The file appears whole or not at all.
+ */
+WEFT_API weft_status weft_cube_save(const char *path, const weft_cube_description *description,
+                                    const weft_array *values);
+
 #endif

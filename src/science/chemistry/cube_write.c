@@ -1,0 +1,208 @@
+/* Cube files in the columns that Gaussian writes, since some readers count on those. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/thread.h"
+#include "io/array.h"
+#include "science/chemistry/cube.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { VALUE_WIDTH = 13, VALUES_PER_LINE = 6, NUMBERS_PER_LINE = 10, LARGEST_POWER = 99 };
+
+struct header {
+    struct text text;
+    const weft_cube_description *description;
+    uint64_t field_count;
+};
+
+static void put_line(struct text *text, const char *line) {
+    if (line)
+        text_append(text, line, strcspn(line, "\r\n"));
+    text_put(text, "\n");
+}
+
+/* As " %11.6f" in the C locale. */
+static void put_lengths(struct text *text, const double *lengths, unsigned count) {
+    for (unsigned i = 0; i < count; i++) {
+        if (!(fabs(lengths[i]) < 1e12))
+            arena_fail(text->arena, WEFT_ERROR_ARGUMENT,
+                       "a length or a charge is too large for a cube file, or not a number");
+        long long millionths = llround(fabs(lengths[i]) * 1e6);
+        const char *sign = lengths[i] < 0 && millionths ? "-" : "";
+        text_format(text, " %4s.%06lld",
+                    arena_format(text->arena, "%s%lld", sign, millionths / 1000000),
+                    millionths % 1000000);
+    }
+}
+
+static void put_orbitals(struct header *header) {
+    text_format(&header->text, "%5" PRIu64, header->field_count);
+    for (uint64_t i = 0; i < header->field_count; i++)
+        text_format(&header->text, "%s %4" PRIu64, (i + 1) % NUMBERS_PER_LINE ? "" : "\n",
+                    header->description->orbitals[i]);
+    text_put(&header->text, "\n");
+}
+
+static void put_header(void *context) {
+    struct header *header = context;
+    struct text *text = &header->text;
+    const weft_cube_description *cube = header->description;
+    put_line(text, cube->title);
+    put_line(text, cube->comment);
+    text_format(text, "%5" PRId64, (int64_t)cube->atom_count * (cube->orbitals ? -1 : 1));
+    put_lengths(text, cube->lattice->origin, 3);
+    if (!cube->orbitals && header->field_count > 1)
+        text_format(text, " %4" PRIu64, header->field_count);
+    for (unsigned axis = 0; axis < 3; axis++) {
+        text_format(text, "\n%5" PRIu64, cube->lattice->counts[axis]);
+        put_lengths(text, cube->lattice->steps[axis], 3);
+    }
+    for (size_t i = 0; i < cube->atom_count; i++) {
+        text_format(text, "\n%5u", cube->atoms[i].element);
+        put_lengths(text, &cube->atoms[i].charge, 1);
+        put_lengths(text, cube->atoms[i].position, 3);
+    }
+    text_put(text, "\n");
+    if (cube->orbitals)
+        put_orbitals(header);
+}
+
+weft_status cube_write_header(struct file_writer *file, const weft_cube_description *description,
+                              uint64_t field_count) {
+    struct arena arena = {0};
+    struct header header = {{.arena = &arena}, description, field_count};
+    weft_status status = arena_run(&arena, put_header, &header);
+    if (status == WEFT_OK)
+        status = file_writer_write(file, header.text.bytes, header.text.size);
+    arena_free(&arena);
+    return status;
+}
+
+/* What brings a number with each exponent to six digits before the point. */
+static double digit_scales[2 * LARGEST_POWER + 2];
+
+static void fill_digit_scales(void) {
+    for (int i = 0; i < (int)COUNT_OF(digit_scales); i++)
+        digit_scales[i] = pow(10, 5 + LARGEST_POWER - i);
+}
+
+/* As "%13.5E", but many times sooner. What would need a longer exponent becomes zero. */
+static void put_value(char *out, double value) {
+    double size = fabs(value);
+    int power = 0;
+    uint32_t digits = 0;
+    if (size >= 2e-99) {
+        power = (int)floor(ilogb(size) * M_LN2 / M_LN10); /* right, or one too low */
+        power += size * digit_scales[power + LARGEST_POWER] >= 999999.5;
+        digits = (uint32_t)lrint(size * digit_scales[power + LARGEST_POWER]);
+    }
+    memcpy(out, "  0.00000E+00", VALUE_WIDTH);
+    if (digits && value < 0)
+        out[1] = '-';
+    for (unsigned place = 8; place > 3; place--, digits /= 10)
+        out[place] = (char)('0' + digits % 10);
+    out[2] = (char)('0' + digits);
+    out[10] = power < 0 ? '-' : '+';
+    out[11] = (char)('0' + MAX(power, -power) / 10);
+    out[12] = (char)('0' + MAX(power, -power) % 10);
+}
+
+enum { BATCH = 1 << 15 };
+
+struct batch {
+    union {
+        float narrow[BATCH];
+        double wide[BATCH];
+    };
+    char text[BATCH * (VALUE_WIDTH + 1)];
+};
+
+/* `values` has the fields as its last axis. A line ends with each run along the lattice's last. */
+static weft_status write_batch(struct file_writer *file, const weft_array *values, uint64_t first,
+                               uint64_t count, struct batch *batch) {
+    uint64_t run = values->shape[2] * values->shape[3], column = first % run;
+    char *out = batch->text;
+    array_gather(values, first, count, batch->wide);
+    for (uint64_t i = 0; i < count; i++) {
+        double value = values->dtype == WEFT_F32 ? batch->narrow[i] : batch->wide[i];
+        if (!(fabs(value) < 9e99))
+            return FAIL(WEFT_ERROR_ARGUMENT, "a cube file cannot hold %s",
+                        isnan(value) ? "a NaN" : "a value of 9e99 or more");
+        put_value(out, value);
+        out += VALUE_WIDTH;
+        column = column + 1 == run ? 0 : column + 1;
+        if (column % VALUES_PER_LINE == 0)
+            *out++ = '\n';
+    }
+    return file_writer_write(file, batch->text, (size_t)(out - batch->text));
+}
+
+weft_status cube_write_planes(struct file_writer *file, const weft_array *values) {
+    static struct once filled = ONCE_INIT;
+    once_run(&filled, fill_digit_scales);
+    weft_array in_file_order = *values;
+    for (unsigned axis = 0; axis < 4; axis++) {
+        in_file_order.shape[axis] = values->shape[(axis + 1) % 4];
+        in_file_order.strides[axis] = values->strides[(axis + 1) % 4];
+    }
+    struct batch *batch = memory_alloc(sizeof *batch);
+    weft_status status = batch ? WEFT_OK : FAIL_MEMORY();
+    uint64_t count = weft_array_get_count(values);
+    for (uint64_t first = 0; first < count && status == WEFT_OK; first += BATCH)
+        status = write_batch(file, &in_file_order, first, MIN(count - first, BATCH), batch);
+    memory_free(batch);
+    return status;
+}
+
+/* Gives the values an axis of fields. */
+static weft_status check_values(const weft_lattice *lattice, weft_array *values) {
+    TRY(array_check_host(values));
+    if (values->dtype != WEFT_F32 && values->dtype != WEFT_F64)
+        return FAIL(WEFT_ERROR_ARGUMENT, "a cube file takes f32 or f64 values, not %s",
+                    weft_dtype_name(values->dtype));
+    const uint64_t *counts = lattice->counts;
+    if (values->rank < 3 || values->rank > 4 || !weft_array_get_count(values) ||
+        memcmp(values->shape + values->rank - 3, counts, sizeof lattice->counts) != 0)
+        return FAIL(WEFT_ERROR_ARGUMENT,
+                    "values of shape %s do not make a cube of %" PRIu64 " x %" PRIu64 " x %" PRIu64
+                    " points",
+                    array_shape_text(values).string, counts[0], counts[1], counts[2]);
+    if (values->rank == 3) {
+        memmove(values->shape + 1, values->shape, 3 * sizeof *values->shape);
+        memmove(values->strides + 1, values->strides, 3 * sizeof *values->strides);
+        values->shape[0] = 1;
+        values->rank = 4;
+    }
+    return WEFT_OK;
+}
+
+static weft_status write_cube(struct file_writer *file, const weft_cube_description *description,
+                              const weft_array *fields) {
+    TRY(cube_write_header(file, description, fields->shape[0]));
+    TRY(cube_write_planes(file, fields));
+    return file_writer_commit(file);
+}
+
+weft_status weft_cube_save(const char *path, const weft_cube_description *description,
+                           const weft_array *values) {
+    REQUIRE(path);
+    REQUIRE(description);
+    REQUIRE(values);
+    weft_cube_description own;
+    TRY(options_read(&own, sizeof own, description));
+    if (!own.lattice || (own.atom_count && !own.atoms))
+        return FAIL(WEFT_ERROR_ARGUMENT, "the description's %s is NULL",
+                    own.lattice ? "list of atoms" : "lattice");
+    if (own.orbitals && !own.atom_count)
+        return FAIL(WEFT_ERROR_ARGUMENT, "a cube file of orbitals needs an atom");
+    weft_array fields = *values;
+    TRY(check_values(own.lattice, &fields));
+    struct file_writer *file;
+    TRY(file_writer_open(path, &file));
+    weft_status status = write_cube(file, &own, &fields);
+    file_writer_release(file);
+    return status;
+}

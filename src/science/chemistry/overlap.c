@@ -1,0 +1,166 @@
+#include "science/chemistry/overlap.h"
+
+#include "base/hash.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { PROBES = 3, VECTORS = 2 * PROBES }; /* for each spin */
+
+/* A pair of Gaussians overlaps by less than 1e-13 once exp(-this) is their product's height. */
+static const double negligible_decay = 40;
+
+typedef double block[MAX_MONOMIALS][MAX_MONOMIALS];
+typedef double moments[MAX_DEGREE + 1][MAX_DEGREE + 1];
+
+struct shell_pair {
+    const struct shell *a, *b;
+    unsigned a_degree, b_degree;
+    double apart[3], distance_squared; /* from a to b */
+};
+
+/* The means of (x - A)^i (x - B)^j under a Gaussian centred at P, by the Obara-Saika recurrence. */
+static void fill_moments(moments out, const struct shell_pair *pair, double from_a, double from_b,
+                         double variance) {
+    for (unsigned i = 0; i <= pair->a_degree; i++) {
+        out[i][0] = i == 0 ? 1 : from_a * out[i - 1][0];
+        if (i > 1)
+            out[i][0] += variance * (i - 1) * out[i - 2][0];
+        for (unsigned j = 1; j <= pair->b_degree; j++)
+            out[i][j] = from_b * out[i][j - 1] + variance * ((i > 0 ? i * out[i - 1][j - 1] : 0) +
+                                                             (j > 1 ? (j - 1) * out[i][j - 2] : 0));
+    }
+}
+
+static void add_primitives(block out, const struct shell_pair *pair, uint32_t p, uint32_t q) {
+    double a = pair->a->given.exponents[p], b = pair->b->given.exponents[q], inverse = 1 / (a + b);
+    double decay = a * b * inverse * pair->distance_squared;
+    if (decay > negligible_decay)
+        return;
+    double scale = pair->a->weights[p] * pair->b->weights[q] * exp(-decay) * M_PI * inverse *
+                   sqrt(M_PI * inverse);
+    moments along[3];
+    for (unsigned axis = 0; axis < 3; axis++)
+        fill_moments(along[axis], pair, b * inverse * pair->apart[axis],
+                     -a * inverse * pair->apart[axis], inverse / 2);
+    const struct monomial *rows = monomials_of(pair->a_degree);
+    const struct monomial *columns = monomials_of(pair->b_degree);
+    for (unsigned i = 0; i < monomial_count(pair->a_degree); i++)
+        for (unsigned j = 0; j < monomial_count(pair->b_degree); j++) {
+            const uint8_t *row = rows[i].powers, *column = columns[j].powers;
+            out[i][j] += scale * along[0][row[0]][column[0]] * along[1][row[1]][column[1]] *
+                         along[2][row[2]][column[2]];
+        }
+}
+
+struct vectors {
+    double *of[VECTORS];
+};
+
+/* Adds the pair's block of S, and its mirror image, times `in` to `out`. */
+static void apply_pair(const struct shell_pair *pair, struct vectors in, struct vectors out) {
+    unsigned rows = monomial_count(pair->a_degree), columns = monomial_count(pair->b_degree);
+    block overlaps;
+    memset(overlaps, 0, rows * sizeof *overlaps);
+    for (uint32_t p = 0; p < pair->a->given.primitive_count; p++)
+        for (uint32_t q = 0; q < pair->b->given.primitive_count; q++)
+            add_primitives(overlaps, pair, p, q);
+    double share = pair->a == pair->b ? 0.5 : 1;
+    for (unsigned i = 0; i < rows; i++)
+        for (unsigned j = 0; j < columns; j++) {
+            uint32_t row = pair->a->first_monomial + i, column = pair->b->first_monomial + j;
+            for (unsigned v = 0; v < VECTORS; v++) {
+                out.of[v][row] += share * overlaps[i][j] * in.of[v][column];
+                out.of[v][column] += share * overlaps[i][j] * in.of[v][row];
+            }
+        }
+}
+
+static void apply_overlap(const weft_molecule *molecule, struct arena *arena, struct vectors in,
+                          struct vectors out) {
+    const struct shell *shells = molecule->shells.items;
+    double *widths = ARENA_ARRAY(arena, double, molecule->shells.count); /* 1 / least exponent */
+    LIST_FOR (i, &molecule->shells) {
+        for (uint32_t p = 0; p < shells[i].given.primitive_count; p++)
+            widths[i] = fmax(widths[i], 1 / shells[i].given.exponents[p]);
+        for (uint32_t j = 0; j <= i; j++) {
+            const weft_shell *a = &shells[i].given, *b = &shells[j].given;
+            struct shell_pair pair = {&shells[i], &shells[j], a->angular_momentum,
+                                      b->angular_momentum};
+            for (unsigned axis = 0; axis < 3; axis++) {
+                pair.apart[axis] = molecule->info.atoms[b->atom].position[axis] -
+                                   molecule->info.atoms[a->atom].position[axis];
+                pair.distance_squared += pair.apart[axis] * pair.apart[axis];
+            }
+            if (pair.distance_squared <= negligible_decay * (widths[i] + widths[j]))
+                apply_pair(&pair, in, out);
+        }
+    }
+}
+
+/* How much an orbital counts. Large coefficients that cancel magnify the rounding of a file's
+ * numbers, and orbitals of zeros only pad a set from which dependent functions were dropped. */
+static double trust_in(const struct column *column) {
+    double square = 0;
+    for (uint32_t i = 0; i < column->count; i++)
+        square += column->entries[i].value * column->entries[i].value;
+    return square > 0 ? fmin(1, fmax(3 / sqrt(square), 1e-2)) : 0;
+}
+
+/* An element of a fixed random vector. None is near 0, and no two can be made to cancel. */
+static double probe(size_t orbital, unsigned vector) {
+    uint64_t bits = hash_mix(hash_mix(hash_mix(1, orbital), vector), 0);
+    return (bits & 1 ? -1 : 1) * (0.6 + 0.8 * (double)(bits >> 11) * 0x1p-53);
+}
+
+static unsigned first_vector(const weft_molecule *molecule, size_t orbital) {
+    return molecule->info.orbitals[orbital].spin == WEFT_SPIN_BETA ? PROBES : 0;
+}
+
+static struct vectors new_vectors(struct arena *arena, size_t length) {
+    struct vectors vectors;
+    for (unsigned v = 0; v < VECTORS; v++)
+        vectors.of[v] = ARENA_ARRAY(arena, double, length);
+    return vectors;
+}
+
+/* `functions` holds SC times each probe. */
+static double row_error(const weft_molecule *molecule, size_t orbital, double trust,
+                        struct vectors functions) {
+    const struct column *column = &molecule->columns.items[orbital];
+    double squares = 0;
+    for (unsigned n = 0, v = first_vector(molecule, orbital); n < PROBES; n++, v++) {
+        double residual = -trust * probe(orbital, v);
+        for (uint32_t i = 0; i < column->count; i++)
+            residual += column->entries[i].value * functions.of[v][column->entries[i].function];
+        squares += residual * residual;
+    }
+    return isnan(squares) ? INFINITY : trust * sqrt(squares / PROBES);
+}
+
+struct misfit measure_misfit(weft_molecule *molecule) {
+    struct arena *arena = arena_branch(&molecule->arena);
+    struct vectors functions = new_vectors(arena, molecule->info.function_count);
+    struct vectors in = new_vectors(arena, molecule->monomial_count);
+    struct vectors out = new_vectors(arena, molecule->monomial_count);
+    double *trusts = ARENA_ARRAY(arena, double, molecule->columns.count);
+    LIST_FOR (i, &molecule->columns) {
+        trusts[i] = trust_in(&molecule->columns.items[i]);
+        for (unsigned n = 0, v = first_vector(molecule, i); n < PROBES; n++, v++)
+            column_add(&molecule->columns.items[i], trusts[i] * probe(i, v), functions.of[v]);
+    }
+    for (unsigned v = 0; v < VECTORS; v++)
+        functions_to_monomials(molecule, functions.of[v], in.of[v]);
+    apply_overlap(molecule, arena, in, out);
+    for (unsigned v = 0; v < VECTORS; v++)
+        monomials_to_functions(molecule, out.of[v], functions.of[v]);
+
+    struct misfit worst = {0};
+    LIST_FOR (i, &molecule->columns) {
+        double error = row_error(molecule, i, trusts[i], functions);
+        if (error > worst.error)
+            worst = (struct misfit){error, i};
+    }
+    arena_free(arena);
+    return worst;
+}
