@@ -18,6 +18,10 @@ static inline bool dtype_is_integer(weft_dtype dtype) {
     return dtype >= WEFT_I8 && dtype <= WEFT_U64;
 }
 
+static inline bool dtype_is_small_integer(weft_dtype dtype) {
+    return dtype >= WEFT_I8 && dtype <= WEFT_U16;
+}
+
 static inline unsigned dtype_bits(weft_dtype dtype) {
     return 8 * (unsigned)weft_dtype_size(dtype);
 }

@@ -84,7 +84,7 @@ const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kerne
 static const struct ir_kernel *lower_for_wgsl(struct arena *arena, const struct ir_kernel *kernel,
                                               bool is_llvmpipe) {
     struct ir_kernel *lowered = RUN(widen_narrow, kernel);
-    lowered = RUN(emulate_half_memory, lowered);
+    lowered = RUN(emulate_narrow_memory, lowered);
     lowered = RUN(link_math, lowered, 32 | 64); /* WGSL cannot ask for subnormals */
     lowered = RUN(guard_arithmetic, lowered);
     lowered = RUN(expand_half_conversions, lowered);
@@ -115,7 +115,7 @@ struct spirv_code compile_to_spirv(struct arena *arena, const struct ir_kernel *
     struct ir_kernel *lowered = RUN(zero_workgroup, compile_uniform_barriers(arena, kernel));
     lowered = RUN(expand_ids, lowered);
     lowered = RUN(widen_narrow, lowered);
-    lowered = RUN(emulate_half_memory, lowered);
+    lowered = RUN(emulate_narrow_memory, lowered);
     lowered =
         RUN(link_math, lowered, (32 | 64) & ~(target->keeps_subnormals | target->cannot_flush));
     lowered = RUN(guard_arithmetic, lowered);

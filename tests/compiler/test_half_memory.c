@@ -16,7 +16,7 @@ static bool holds_half(const weft_type *type) {
 }
 
 static struct ir_kernel *emulate(struct arena *arena, struct ir_kernel *kernel) {
-    kernel = pass_emulate_half_memory(arena, kernel);
+    kernel = pass_emulate_narrow_memory(arena, kernel);
     LIST_FOR (i, &kernel->variables)
         assert_false(holds_half(kernel->variables.items[i].type));
     return kernel;

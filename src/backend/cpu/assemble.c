@@ -50,7 +50,10 @@ static step_function *find_step(struct assembler *a, struct step_query query) {
 
 static step_function *find_move(struct assembler *a, enum ir_op op, unsigned bits,
                                 enum access_form form) {
-    weft_dtype size = bits == 64 ? WEFT_U64 : bits == 32 ? WEFT_U32 : WEFT_U16;
+    weft_dtype size = bits == 64   ? WEFT_U64
+                      : bits == 32 ? WEFT_U32
+                      : bits == 16 ? WEFT_U16
+                                   : WEFT_U8;
     return find_step(a, (struct step_query){op, size, size, form});
 }
 

@@ -49,7 +49,7 @@ struct step {
 
 enum access_form { ACCESS_SCALAR, ACCESS_STRIDED, ACCESS_SCATTERED };
 
-/* Moves are by size: loads, stores, selects and sets give their types as WEFT_U16, U32 or U64. */
+/* Moves are by size: loads, stores, selects and sets give their types as unsigned integers. */
 struct step_query {
     enum ir_op op;
     weft_dtype operand, result;

@@ -173,8 +173,10 @@ static const char *vector_of(struct emitter *e, const char *scalar, unsigned wid
 }
 
 static const char *memory_scalar(struct emitter *e, const struct ir_inst *access) {
-    bool is_half = ir_at(e->kernel, access->args[IR_POINTER_ARG])->pointee->dtype == WEFT_F16;
-    return is_half ? "u16" : c_type(access->type);
+    weft_dtype stored = ir_at(e->kernel, access->args[IR_POINTER_ARG])->pointee->dtype;
+    return c_type(stored == WEFT_F16               ? WEFT_U16
+                  : dtype_is_small_integer(stored) ? stored
+                                                   : access->type);
 }
 
 static const char *pointer_to(struct emitter *e, const char *type, const struct ir_inst *access) {

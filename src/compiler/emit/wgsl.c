@@ -56,11 +56,18 @@ static const char *input(struct emitter *e, unsigned which) {
     return arena_format(e->arena, "%s + %s", hidden_word(e, which % 3), builtin(e, which));
 }
 
-/* A browser's text keeps f16 in memory, so the variable has the source's type. */
+/* A browser's text keeps f16 in memory, but has words in place of u8 and u16. */
 static const char *length(struct emitter *e, uint32_t variable) {
     if (e->bindings)
         return hidden_word(e, 6 + variable);
     const weft_type *type = e->kernel->variables.items[variable].type;
+    const weft_type *written = e->kernel->entry.bindings[variable]->type;
+    if (type->element && type->stride != written->stride) {
+        const weft_field *last = written->fields ? written->fields[written->count - 1] : NULL;
+        return arena_format(
+            e->arena, "((arrayLength(&_m%u) * %" PRIu64 "u - %" PRIu64 "u) / %" PRIu64 "u)",
+            variable, type->stride, last ? last->offset : 0, (last ? last->type : written)->stride);
+    }
     if (type->kind == WEFT_TYPE_STRUCT)
         return arena_format(e->arena, "arrayLength(&_m%u._f%" PRIu64 ")", variable,
                             type->count - 1);

@@ -12,7 +12,8 @@ const weft_type *ir_scalar_type(weft_dtype dtype) {
     static const weft_type types[DTYPE_COUNT] = {
         SCALAR(WEFT_BOOL, "bool", 4), SCALAR(WEFT_I32, "i32", 4), SCALAR(WEFT_U32, "u32", 4),
         SCALAR(WEFT_I64, "i64", 8),   SCALAR(WEFT_U64, "u64", 8), SCALAR(WEFT_F16, "f16", 2),
-        SCALAR(WEFT_F32, "f32", 4),   SCALAR(WEFT_F64, "f64", 8),
+        SCALAR(WEFT_F32, "f32", 4),   SCALAR(WEFT_F64, "f64", 8), SCALAR(WEFT_U8, "u8", 1),
+        SCALAR(WEFT_U16, "u16", 2),
     };
 #undef SCALAR
     return &types[dtype];

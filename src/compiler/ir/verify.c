@@ -46,7 +46,7 @@ static void check_access(struct verifier *v, const struct ir_inst *inst) {
     const weft_type *type = arg(v, IR_POINTER_ARG)->pointee;
     require(v, type, "needs a pointer");
     require_arg(v, IR_GUARD_ARG, WEFT_BOOL, 0);
-    bool as_bits = inst->type == WEFT_U32 && (type->dtype == WEFT_F16 || type->dtype == WEFT_BOOL);
+    bool as_bits = inst->type == WEFT_U32 && dtype_bits(type->dtype) < 32;
     require(v, type->kind <= WEFT_TYPE_VECTOR && (as_bits || inst->type == type->dtype),
             "does not fit its pointer's type");
     require(v, inst->width == (type->kind == WEFT_TYPE_VECTOR ? type->count : 0),

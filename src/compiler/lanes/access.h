@@ -1,5 +1,5 @@
 /* Loads, stores and atomics of a vector's lanes, each under a mask. A lane that is off touches no
- * memory and loads zero. Values of 16 bits travel in the low half of a u32. */
+ * memory and loads zero. Values of 8 and 16 bits travel in the low bits of a u32. */
 #ifndef WEFT_LANES_ACCESS_H
 #define WEFT_LANES_ACCESS_H
 
@@ -102,11 +102,11 @@ LANE_INLINE char *first_lane_at(const char *base, u32 offset) {
             __builtin_memcpy(&r, at, sizeof r);                                                    \
         else                                                                                       \
             r = (packed##BITS){FOR_LANE_NUMBERS(PEEK_STRIDED, BITS)};                              \
-        return __builtin_convertvector(r, v##V);                                                   \
+        return WIDEN_PACKED##BITS(r);                                                              \
     }                                                                                              \
     LANE_INLINE void store##BITS(char *base, u32 offset, u32 stride, vb32 mask, b32 whole,         \
                                  v##V value) {                                                     \
-        packed##BITS packed = __builtin_convertvector(value, packed##BITS);                        \
+        packed##BITS packed = NARROW_PACKED##BITS(value);                                          \
         if (__builtin_expect(whole, 1) && stride == (BITS) / 8)                                    \
             __builtin_memcpy(base + offset, &packed, sizeof packed);                               \
         else if (whole)                                                                            \
@@ -131,12 +131,26 @@ LANE_INLINE char *first_lane_at(const char *base, u32 offset) {
             scatter_by_lane##BITS(base, offsets, mask, value);                                     \
     }
 
+/* Compilers take bytes to words one lane at a time, unless they are led through 16 bits. */
+#define WIDEN_PACKED8(bytes) WIDEN_PACKED16(__builtin_convertvector(bytes, packed16))
+#define WIDEN_PACKED16(halves) __builtin_convertvector(halves, vu32)
+#define WIDEN_PACKED32(words) words
+#define WIDEN_PACKED64(words) words
+#define NARROW_PACKED8(words) __builtin_convertvector(NARROW_PACKED16(words), packed8)
+#define NARROW_PACKED16(words) __builtin_convertvector(words, packed16)
+#define NARROW_PACKED32(words) words
+#define NARROW_PACKED64(words) words
+
 #define PEEK_STRIDED(BITS, lane) peek##BITS(at + (u64)stride * (lane))
 #define POKE_STRIDED(BITS, lane) poke##BITS(base + offset + (u64)stride * (lane), packed[lane])
 
 DEFINE_BY_LANE(16, u32)
 DEFINE_MASKED_BY_LANE(16, u32)
 DEFINE_ACCESS(16, u32)
+
+DEFINE_BY_LANE(8, u32)
+DEFINE_MASKED_BY_LANE(8, u32)
+DEFINE_ACCESS(8, u32)
 
 DEFINE_BY_LANE(32, u32)
 #if VECTOR_BYTES > 16

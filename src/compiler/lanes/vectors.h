@@ -25,6 +25,7 @@
 #define LANE_INLINE static inline __attribute__((always_inline, unused))
 #define LANE_HELPER static __attribute__((unused))
 
+typedef unsigned char u8;
 typedef unsigned short u16;
 typedef int i32;
 typedef unsigned u32;

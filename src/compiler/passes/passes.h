@@ -27,20 +27,21 @@ struct ir_kernel *pass_zero_private(struct arena *arena, const struct ir_kernel 
 /* Has the invocations zero the workgroup's variables together. */
 struct ir_kernel *pass_zero_workgroup(struct arena *arena, const struct ir_kernel *kernel);
 
-/* Computes f16 in f32, rounding after each operation, and moves f16 and bool to and from memory as
- * the bits of a u32. */
+/* Computes f16 in f32, rounding after each operation, and moves f16, bool, u8 and u16 to and from
+ * memory as the bits of a u32. */
 struct ir_kernel *pass_widen_narrow(struct arena *arena, const struct ir_kernel *kernel);
 
-/* Leaves no f16 in the type of any variable. It runs after pass_widen_narrow, on a device without
- * WEFT_FEATURE_F16; on one with it, it returns `kernel`.
+/* Leaves no u8 or u16 in the type of any variable, and no f16 on a device without
+ * WEFT_FEATURE_F16. It runs after pass_widen_narrow, and returns `kernel` if there is nothing to
+ * do.
  *
- * A binding that holds an f16 becomes an array of words: vec4<u32> if it is a uniform, u32 if it is
+ * A binding that holds one becomes an array of words: vec4<u32> if it is a uniform, u32 if it is
  * read-only, and otherwise atomic<u32>, or atomic<u64> if it has 64-bit atomics. The array is
  * runtime-sized if the old type was, and IR_LENGTH still means ir_runtime_length() of the old type.
  * The backend must round the bound range, or the bytes of a `by_value` uniform, up to 16. An f64 in
  * such a binding passes through a u64. In other variables each f16 becomes a u32, so
  * ir_space_size() may grow. */
-struct ir_kernel *pass_emulate_half_memory(struct arena *arena, struct ir_kernel *kernel);
+struct ir_kernel *pass_emulate_narrow_memory(struct arena *arena, struct ir_kernel *kernel);
 
 /* Inlines the prelude (compiler/prelude/) for a target whose functions are only WGSL's. It replaces
  * each IR_LIBM operation on f64, and in a precise kernel also those on f32, and division, sqrt and

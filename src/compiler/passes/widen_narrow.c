@@ -55,14 +55,32 @@ static ir_value widen_transfer(struct ir_rewrite *r) {
     return inst->op == IR_STORE || inst->width ? bits : from_bits(&r->b, type, bits);
 }
 
+/* A u8 or u16 is a u32 with zeros above it. */
+static ir_value widen_integer(struct ir_rewrite *r) {
+    struct ir_builder *b = &r->b;
+    struct ir_inst *inst = &r->inst;
+    ir_value greatest = ir_u32(b, (1u << dtype_bits(inst->type)) - 1);
+    inst->type = WEFT_U32;
+    if (inst->op != IR_CONVERT)
+        return ir_rewrite_copy(r);
+    bool saturates = dtype_is_float(ir_type_of(b, inst->args[0]));
+    return ir_binary(b, saturates ? IR_MIN : IR_AND, ir_rewrite_copy(r), greatest);
+}
+
 static ir_value widen(struct ir_rewrite *r) {
     struct ir_builder *b = &r->b;
     struct ir_inst *inst = &r->inst;
     for (unsigned i = 0; i < IR_MAX_ARGS; i++) {
         uint64_t bits;
-        if (ir_constant_bits(b, inst->args[i], &bits) && ir_type_of(b, inst->args[i]) == WEFT_F16)
+        if (!ir_constant_bits(b, inst->args[i], &bits))
+            continue;
+        if (ir_type_of(b, inst->args[i]) == WEFT_F16)
             inst->args[i] = ir_float(b, WEFT_F32, ir_bits_to_float(WEFT_F16, bits));
+        else if (dtype_is_small_integer(ir_type_of(b, inst->args[i])))
+            inst->args[i] = ir_u32(b, (uint32_t)bits);
     }
+    if (dtype_is_small_integer(inst->type))
+        return widen_integer(r);
     bool transfers = ir_is(inst, IR_ACCESS) || inst->op == IR_VECTOR || inst->op == IR_EXTRACT;
     if (transfers && is_narrow(inst->type))
         return widen_transfer(r);
@@ -83,6 +101,8 @@ struct ir_kernel *pass_widen_narrow(struct arena *arena, const struct ir_kernel 
     LIST_FOR (i, &kernel->locals)
         if (kernel->locals.items[i] == WEFT_F16)
             r.b.kernel->locals.items[i] = WEFT_F32;
+        else if (dtype_is_small_integer(kernel->locals.items[i]))
+            r.b.kernel->locals.items[i] = WEFT_U32;
     while (ir_rewrite_next(&r))
         r.map[r.id] = widen(&r);
     return r.b.kernel;

@@ -90,6 +90,8 @@ void wgsl_check_store_type(struct wgsl_checker *c, struct span span, const struc
         fault = "atomics can only be in 'workgroup' or in 'read_write' storage";
     else if (type->holds & HOLDS_BOOL && space > SPACE_WORKGROUP)
         fault = "'bool' is not host-shareable; use 'u32'";
+    else if (type->holds & HOLDS_SMALL && space != SPACE_STORAGE)
+        fault = "'u8' and 'u16' can only be in 'storage'; use 'u32'";
     else if (type->holds & HOLDS_ARRAY && space == SPACE_IMMEDIATE && c->job->strict)
         fault = "immediate data cannot hold arrays";
     else if (type->holds & HOLDS_UNDERALIGNED)
@@ -102,6 +104,8 @@ void wgsl_check_store_type(struct wgsl_checker *c, struct span span, const struc
 void wgsl_use_scalar(struct wgsl_checker *c, struct span span, unsigned scalar) {
     if (scalar == WEFT_F16)
         wgsl_need_feature(c, span, FEATURE_F16, "f16");
+    else if (ONLY(scalar) & SMALL_INTEGERS)
+        wgsl_need_feature(c, span, FEATURE_PRECISE, wgsl_scalar_name(scalar));
     else if (scalar == WEFT_F64 || scalar == WEFT_I64 || scalar == WEFT_U64)
         wgsl_use_extension(c->job, span, wgsl_scalar_name(scalar));
 }
@@ -126,7 +130,7 @@ static const struct wgsl_type *check_shape(struct wgsl_checker *c, const struct 
     } else if (shape->columns > 1) {
         scalar = check_scalar_argument(c, e, FLOATS, "floating-point numbers");
     } else {
-        scalar = check_scalar_argument(c, e, NUMBERS | BOOLS, "scalars");
+        scalar = check_scalar_argument(c, e, NUMBERS | BOOLS | SMALL_INTEGERS, "scalars");
     }
     return wgsl_shape(&c->types, scalar, shape->rows, shape->columns);
 }

@@ -47,9 +47,10 @@ static struct wgsl_type scalar_type(unsigned scalar) {
         .layout = {WEFT_TYPE_SCALAR, wgsl_dtype(scalar), wgsl_scalar_name(scalar), size, size, 1},
         .kind = TYPE_SCALAR,
         .scalar = (uint8_t)scalar,
-        .holds = scalar >= DTYPE_COUNT ? HOLDS_ABSTRACT
-                 : scalar == WEFT_BOOL ? HOLDS_BOOL
-                                       : 0,
+        .holds = scalar >= DTYPE_COUNT            ? HOLDS_ABSTRACT
+                 : scalar == WEFT_BOOL            ? HOLDS_BOOL
+                 : dtype_is_small_integer(scalar) ? HOLDS_SMALL
+                                                  : 0,
         .scalar_count = 1};
 }
 

@@ -66,7 +66,8 @@ enum wgsl_holds {
     HOLDS_OVERRIDE_ARRAY = 1 << 5,
     HOLDS_POINTER = 1 << 6,
     HOLDS_HANDLE = 1 << 7,
-    HOLDS_UNDERALIGNED = 1 << 8 /* a member whose @align is less than its type needs */
+    HOLDS_UNDERALIGNED = 1 << 8, /* a member whose @align is less than its type needs */
+    HOLDS_SMALL = 1 << 9         /* u8 or u16 */
 };
 
 /* The structs that builtins return. */
@@ -162,11 +163,13 @@ static inline bool wgsl_is_shape(const struct wgsl_type *type) {
 }
 
 static inline bool wgsl_is_integer(const struct wgsl_type *type) {
-    return type->kind == TYPE_SCALAR && dtype_is_integer(wgsl_dtype(type->scalar));
+    return type->kind == TYPE_SCALAR && dtype_is_integer(wgsl_dtype(type->scalar)) &&
+           !(type->holds & HOLDS_SMALL);
 }
 
 static inline bool wgsl_is_constructible(const struct wgsl_type *type) {
-    return !(type->holds & ~(HOLDS_ABSTRACT | HOLDS_BOOL | HOLDS_ARRAY | HOLDS_UNDERALIGNED));
+    return !(type->holds &
+             ~(HOLDS_ABSTRACT | HOLDS_BOOL | HOLDS_ARRAY | HOLDS_UNDERALIGNED | HOLDS_SMALL));
 }
 
 static inline bool wgsl_is_plain(const struct wgsl_type *type) {

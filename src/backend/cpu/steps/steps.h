@@ -235,6 +235,7 @@ static step_function *find_gang_step(struct step_query query) {
 
 NARROW_OPS(DEFINE_STEP)
 DEFINE_STEPS_FOR_SIZE(32)
+DEFINE_ACCESS_STEPS(8, u32)
 DEFINE_ACCESS_STEPS(16, u32)
 DEFINE_ACCESS_STEPS(32, u32)
 DEFINE_ATOMIC_STEP(i32, u32)
@@ -244,6 +245,7 @@ DEFINE_ATOMIC_STEP(f32, u32)
 #define FIND_ALL                                                                                   \
     NARROW_OPS(FIND_ARITHMETIC)                                                                    \
     FIND_FOR_SIZE(32)                                                                              \
+    FIND_ACCESS(8)                                                                                 \
     FIND_ACCESS(16) FIND_ACCESS(32) FIND_ATOMIC(i32) FIND_ATOMIC(u32) FIND_ATOMIC(f32)
 
 #include "backend/cpu/steps/gang_steps.h"

@@ -5,6 +5,7 @@
   typedef type name ALIASES; \
   typedef type##2 name##x2 ALIASES; \
   typedef type##4 name##x4 ALIASES __attribute__((aligned(alignment)));
+TYPES(u8, uchar, 4)
 TYPES(u16, ushort, 8)
 TYPES(i32, int, 16)
 TYPES(u32, uint, 16)

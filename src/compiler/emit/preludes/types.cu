@@ -1,3 +1,4 @@
+typedef unsigned char u8;
 typedef unsigned short u16;
 typedef int i32;
 typedef unsigned u32;
@@ -11,7 +12,7 @@ typedef bool b32;
 #define HELPER static __device__ __forceinline__
 
 template <class T> struct alignas(2 * sizeof(T)) vec2 { T x, y; };
-template <class T> struct alignas(sizeof(T) < 4 ? 8 : 16) vec4 { T x, y, z, w; };
+template <class T> struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) vec4 { T x, y, z, w; };
 template <int SIZE> struct alignas(16) bytes { unsigned char at[SIZE]; };
 
 HELPER f32 f32_from_bits(u32 bits) { return __uint_as_float(bits); }

@@ -72,9 +72,14 @@ static const weft_type *widen_anew(struct emulator *e, const weft_type *type) {
     return element == type->element ? type : array_of(e->r.b.arena, element, type->count);
 }
 
-/* The type with a u32 for each f16, which is `type` itself if it holds none. */
+static bool is_emulated(const struct ir_kernel *kernel, weft_dtype type) {
+    return dtype_is_small_integer(type) ||
+           (type == WEFT_F16 && !(kernel->device_features & WEFT_FEATURE_F16));
+}
+
+/* The type with a u32 for each emulated scalar, which is `type` itself if it holds none. */
 static const weft_type *widen(struct emulator *e, const weft_type *type) {
-    if (type->dtype && type->dtype != WEFT_F16)
+    if (type->dtype && !is_emulated(e->r.old, type->dtype))
         return type;
     uint64_t hash = hash_mix((uintptr_t)type, 0);
     struct hash_probe probe = hash_probe(&e->widened_index, hash);
@@ -299,6 +304,36 @@ static ir_value byte_offset(struct ir_rewrite *r, ir_value pointer) {
     return ir_binary(b, IR_ADD, byte_offset(r, step->args[0]), bytes);
 }
 
+/* A vector of narrow scalars is aligned to its size, so it moves in whole words, or within one. */
+static ir_value emulate_packed(struct emulator *e, uint32_t variable, ir_value start,
+                               unsigned bytes) {
+    struct ir_builder *b = &e->r.b;
+    const struct ir_inst *access = &e->r.inst;
+    unsigned together = MIN(4 / bytes, access->width);
+    ir_value ones = ir_u32(b, (1u << 8 * bytes) - 1);
+    struct ir_inst loaded = {IR_VECTOR, WEFT_U32, access->width};
+    for (unsigned first = 0; first < access->width; first += together) {
+        ir_value offset = ir_binary(b, IR_ADD, start, ir_u32(b, first * bytes));
+        bool loads = access->op == IR_LOAD;
+        ir_value word =
+            loads ? load_bytes(e, variable, offset, together * bytes, WEFT_U32) : ir_u32(b, 0);
+        for (unsigned i = 0; i < together; i++) {
+            ir_value shift = ir_u32(b, 8 * bytes * i);
+            if (loads) {
+                loaded.args[first + i] =
+                    ir_binary(b, IR_AND, ir_binary(b, IR_SHR, word, shift), ones);
+                continue;
+            }
+            ir_value part =
+                ir_binary(b, IR_AND, ir_extract(b, access->args[IR_VALUE_ARG], first + i), ones);
+            word = ir_binary(b, IR_OR, word, ir_binary(b, IR_SHL, part, shift));
+        }
+        if (!loads)
+            store_bytes(e, variable, offset, together * bytes, word);
+    }
+    return access->op == IR_LOAD ? ir_emit(b, loaded) : 0;
+}
+
 static ir_value emulate_access(struct emulator *e, uint32_t variable, ir_value old_pointer) {
     struct ir_builder *b = &e->r.b;
     const struct ir_inst *access = &e->r.inst;
@@ -306,6 +341,8 @@ static ir_value emulate_access(struct emulator *e, uint32_t variable, ir_value o
     if (access->op == IR_ATOMIC)
         return emulate_atomic(e, variable, start);
     unsigned bytes = (unsigned)ir_scalar_type(ir_at(e->r.old, old_pointer)->pointee->dtype)->size;
+    if (bytes < 4 && (access->width == 2 || access->width == 4))
+        return emulate_packed(e, variable, start, bytes);
     struct ir_inst loaded = {IR_VECTOR, access->type, access->width};
     for (unsigned i = 0; i < MAX(access->width, 1); i++) {
         ir_value offset = ir_binary(b, IR_ADD, start, ir_u32(b, i * bytes));
@@ -334,8 +371,18 @@ static ir_value emulate(struct emulator *e) {
     return ir_rewrite_copy(r);
 }
 
-struct ir_kernel *pass_emulate_half_memory(struct arena *arena, struct ir_kernel *kernel) {
-    if (kernel->device_features & WEFT_FEATURE_F16)
+static bool holds_small_integer(const weft_type *type) {
+    for (uint64_t i = 0; type->fields && i < type->count; i++)
+        if (holds_small_integer(type->fields[i]->type))
+            return true;
+    return type->element ? holds_small_integer(type->element) : dtype_is_small_integer(type->dtype);
+}
+
+struct ir_kernel *pass_emulate_narrow_memory(struct arena *arena, struct ir_kernel *kernel) {
+    bool needed = is_emulated(kernel, WEFT_F16);
+    LIST_FOR (i, &kernel->variables)
+        needed |= kernel->precise && holds_small_integer(kernel->variables.items[i].type);
+    if (!needed)
         return kernel;
     struct emulator e = {.word_types = ARENA_ARRAY(arena, weft_dtype, kernel->variables.count)};
     ir_rewrite_begin(&e.r, arena, kernel);
