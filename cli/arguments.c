@@ -1,5 +1,6 @@
 #include "arguments.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -20,6 +21,19 @@ static const struct {
                     .repeats = true},
     [OPTION_SAVE] = {"--save", "VAR=FILE", "write a variable to a .npy or .bin file afterwards",
                      .repeats = true},
+    [OPTION_ISO] = {"--iso", "V", "the value on the surface"},
+    [OPTION_BOTH] = {"--both", NULL, "also make the surface at -V"},
+    [OPTION_INSIDE] = {"--inside", "above|below",
+                       "which values are enclosed; default: by V's sign"},
+    [OPTION_FIELD] = {"--field", "N", "which of a cube file's orbitals, from 1"},
+    [OPTION_SPACING] = {"--spacing", "LENGTH", "the distance between the grid's points"},
+    [OPTION_ORIGIN] = {"--origin", "X,Y,Z", "where the grid's first point is"},
+    [OPTION_SIZE] = {"--size", "WIDTH[xHEIGHT]", "of a picture, in pixels; default 1600x1200"},
+    [OPTION_VIEW] = {"--view", "X,Y,Z", "the direction from which a picture is seen"},
+    [OPTION_UP] = {"--up", "X,Y,Z", "the direction that points up in a picture"},
+    [OPTION_COLORS] = {"--colors", "RRGGBB,...", "the colour of each surface"},
+    [OPTION_OPACITY] = {"--opacity", "A", "of a picture's surfaces, up to 1"},
+    [OPTION_TRANSPARENT] = {"--transparent", NULL, "give a picture no background"},
     [OPTION_OUTPUT] = {"--output", "FILE", "write here instead of to standard output", "-o"},
     [OPTION_DEVICE] = {"--device", "DEVICE",
                        "auto, BACKEND[:INDEX], cpu:interp or cpu:native; default $WEFT_DEVICE"},
@@ -132,6 +146,19 @@ struct assignment split_assignment(const char *word, const char *form) {
     if (!equals || equals == word || !equals[1])
         fail_usage("expected %s, found '%s'", form, word);
     return (struct assignment){format_text("%.*s", (int)(equals - word), word), equals + 1};
+}
+
+struct numbers read_numbers(const char *name, const char *text) {
+    struct numbers numbers = {allocate(strlen(text) + 1, sizeof(double)), 0};
+    for (const char *at = text;; at++) {
+        const char *item = format_text("%.*s", (int)strcspn(at, ","), at);
+        double *value = &numbers.values[numbers.count++];
+        if (weft_element_parse(WEFT_F64, item, value) != WEFT_OK || !isfinite(*value))
+            fail_usage("%s needs a finite number, not '%s'", name, item);
+        at += strlen(item);
+        if (!*at)
+            return numbers;
+    }
 }
 
 bool has_extension(const char *path, const char *extension) {

@@ -11,6 +11,18 @@ enum option {
     OPTION_THREADS,
     OPTION_SET,
     OPTION_SAVE,
+    OPTION_ISO,
+    OPTION_BOTH,
+    OPTION_INSIDE,
+    OPTION_FIELD,
+    OPTION_SPACING,
+    OPTION_ORIGIN,
+    OPTION_SIZE,
+    OPTION_VIEW,
+    OPTION_UP,
+    OPTION_COLORS,
+    OPTION_OPACITY,
+    OPTION_TRANSPARENT,
     OPTION_OUTPUT,
     OPTION_DEVICE,
     OPTION_UNCHECKED,
@@ -21,7 +33,7 @@ enum option {
     OPTION_COUNT
 };
 
-#define TAKES(option) (1u << OPTION_##option)
+#define TAKES(option) (UINT64_C(1) << OPTION_##option)
 
 struct words {
     const char **items;
@@ -43,7 +55,7 @@ struct command {
     const char *subject; /* what the first word is, such as "a formula"; NULL if there is none */
     bool subject_may_be_negative;
     bool takes_operands;
-    unsigned options; /* of TAKES() */
+    uint64_t options; /* of TAKES() */
     void (*run)(const struct arguments *arguments);
 };
 
@@ -64,6 +76,14 @@ struct assignment {
 
 /* Splits NAME=VALUE, or fails with `form` as what was expected. */
 struct assignment split_assignment(const char *word, const char *form);
+
+struct numbers {
+    double *values;
+    size_t count;
+};
+
+/* Reads the finite numbers, with commas between them, that the option `name` was given. */
+struct numbers read_numbers(const char *name, const char *text);
 
 bool has_extension(const char *path, const char *extension);
 

@@ -5,7 +5,7 @@
 #include "arguments.h"
 
 #define TAKES_PICTURE                                                                              \
-    (TAKES(SIZE) | TAKES(VIEW) | TAKES(COLORS) | TAKES(OPACITY) | TAKES(TRANSPARENT))
+    (TAKES(SIZE) | TAKES(VIEW) | TAKES(UP) | TAKES(COLORS) | TAKES(OPACITY) | TAKES(TRANSPARENT))
 
 struct mesh_output {
     const char *path; /* NULL for standard output, which gets OBJ */
@@ -17,7 +17,7 @@ bool is_mesh_path(const char *path);
 /* Reads -o and the picture's options. It fails on wrong usage, so call it before the work. */
 struct mesh_output read_mesh_output(const struct arguments *arguments);
 
-/* Writes the file, and then each surface's size, area and volume to standard error. `unit` is that
+/* Writes the file, and then prints the size, area and volume of each surface. `unit` is that
  * of lengths, such as "bohr", or NULL. */
 void write_mesh(const struct mesh_output *output, const weft_mesh *mesh, const weft_atom *atoms,
                 size_t atom_count, const char *unit);

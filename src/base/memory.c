@@ -14,6 +14,10 @@ void *memory_zeroed(size_t size) {
     return size < largest_request ? calloc(MAX(size, 1), 1) : NULL;
 }
 
+void *memory_resize(void *memory, size_t size) {
+    return size < largest_request ? realloc(memory, MAX(size, 1)) : NULL;
+}
+
 void *memory_aligned(size_t size) {
     if (size >= largest_request)
         return NULL;

@@ -9,6 +9,9 @@ enum { CACHE_LINE = 64 };
 void *memory_alloc(size_t size);
 void *memory_zeroed(size_t size);
 
+/* Memory from either of those, or NULL, with another size. It stays as it was on failure. */
+void *memory_resize(void *memory, size_t size);
+
 /* Uninitialised and aligned to a cache line. */
 void *memory_aligned(size_t size);
 

@@ -1,0 +1,56 @@
+/* A strip of a picture, as samples that each keep the nearest few things that they see.
+ *
+ * Positions are in samples: x to the right, y down from the picture's top, and z towards the
+ * viewer. Normals have the same axes. */
+#ifndef WEFT_SCIENCE_CANVAS_H
+#define WEFT_SCIENCE_CANVAS_H
+
+#include "science/picture/scene.h"
+
+enum {
+    SAMPLES = 3,    /* along each side of a pixel */
+    STRIP_ROWS = 4, /* of pixels */
+    MAX_LAYERS = 6,
+    STRIP_SAMPLES = STRIP_ROWS * SAMPLES
+};
+
+enum material { MATERIAL_SOLID, MATERIAL_OUTSIDE, MATERIAL_INSIDE };
+
+struct layer {
+    float depth;
+    float normal[3]; /* of any length */
+    uint32_t color : 24, material : 8;
+};
+
+struct canvas {
+    int64_t width, top;   /* in samples */
+    uint8_t *counts;      /* for each sample */
+    struct layer *layers; /* MAX_LAYERS planes of samples, nearest first */
+};
+
+static inline struct layer *canvas_layer(const struct canvas *canvas, int64_t sample, int layer) {
+    return &canvas->layers[layer * canvas->width * STRIP_SAMPLES + sample];
+}
+
+struct corner {
+    float position[3], normal[3];
+};
+
+/* Triangles that share an edge never both cover a sample, and leave none out. */
+void canvas_add_triangle(struct canvas *canvas, const struct corner *const corners[3],
+                         uint32_t color);
+
+void canvas_add_solid(struct canvas *canvas, const struct solid *solid);
+
+struct look {
+    double opacity;
+    double front,
+        haze; /* the nearest depth, and how much paler each sample behind it makes things */
+    bool transparent;
+};
+
+/* Lights and blends the samples of the pixel at that column and row of the strip. */
+void canvas_shade(const struct canvas *canvas, const struct look *look, int64_t column, int64_t row,
+                  uint8_t rgba[4]);
+
+#endif
