@@ -9,8 +9,9 @@ enum { WEFT_MAX_RANK = 32 };
 enum weft_array_flag {
     /* The elements' bytes are in the opposite order to this machine's. */
     WEFT_ARRAY_SWAPPED = 1,
-    /* A plain number, held in `number`. As with a Python number in NumPy, its dtype (f64 or i64)
-     * gives only its kind, and it takes the precision of the arrays that it meets. */
+    /* A plain number, held in `number`. As with a Python number in NumPy, its dtype (f64, or
+     * in `integer`, i64, u64 or bool) gives only its kind, and it takes the precision of the arrays
+     * that it meets. */
     WEFT_ARRAY_NUMBER = 2,
     /* The host memory is a mapping of a file, and either shared or never written, so its pages can
      * be dropped and read again. Jobs drop them behind their work, which keeps resident memory

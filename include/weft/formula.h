@@ -26,9 +26,19 @@ typedef struct weft_formula_input {
     bool has_default; /* a constant such as pi, which an operand of that name replaces */
 } weft_formula_input;
 
+typedef struct weft_formula_output {
+    const char *name; /* NULL for a last statement that assigns to no name */
+} weft_formula_output;
+
 typedef struct weft_formula_info {
     size_t input_count;
     const weft_formula_input *const *inputs; /* in the order of their first use */
+    size_t output_count;
+    const weft_formula_output *const *outputs; /* in the order of their first assignment */
+    size_t value;                              /* the output that the last statement gives */
+    /* If not, the formula can be evaluated on any part of its inputs, apart from the rest. */
+    bool has_reductions;
+    const char *text; /* which weft_formula_create() turns into the same formula */
 } weft_formula_info;
 
 /* Parses a formula. The text is copied. */

@@ -71,7 +71,7 @@ static weft_status refuse_missing(const struct call *call, uint32_t index,
 static weft_status classify(const weft_array *array, struct input_type *type) {
     TRY(array_check_description(array));
     if (array->flags & WEFT_ARRAY_NUMBER) {
-        type->role = ROLE_NUMBER;
+        *type = (struct input_type){ROLE_NUMBER, (uint8_t)array->dtype};
         return WEFT_OK;
     }
     if (array->dtype != WEFT_F32 && array->dtype != WEFT_F64)
@@ -114,7 +114,8 @@ weft_status call_bind_inputs(struct call *call, const weft_operand *inputs, size
         if (!array)
             continue;
         TRY(call_blame(call, index, classify(array, type)));
-        widest = promote(widest, type->dtype);
+        if (type->role != ROLE_NUMBER)
+            widest = promote(widest, type->dtype);
         if (array->rank && !call->shaped) {
             call->shaped = array;
             first_shaped = index;

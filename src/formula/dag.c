@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+_Static_assert(sizeof(struct reduction) == sizeof(uint64_t), "a reduction fills a payload");
+
 static uint64_t node_hash(const struct node *node) {
     uint64_t hash = hash_mix(node->op | (uint64_t)node->dtype << 16, 0);
     for (unsigned i = 0; i < MAX_OPERANDS; i++)
@@ -30,14 +32,10 @@ uint32_t dag_add(struct dag *dag, struct node node) {
     return dag->nodes.count - 1;
 }
 
-uint32_t dag_add_constant(struct dag *dag, weft_dtype dtype, double value) {
-    struct node node = {OP_CONSTANT, (uint8_t)dtype};
-    memcpy(&node.payload, &value, sizeof value);
-    return dag_add(dag, node);
-}
-
-double node_constant(const struct node *node) {
-    double value;
-    memcpy(&value, &node->payload, sizeof value);
-    return value;
+void dag_mark_operands(const struct dag *dag, bool *marked) {
+    for (uint32_t id = dag->nodes.count; id--;) {
+        const struct node *node = dag_node(dag, id);
+        for (unsigned i = 0; marked[id] && i < op_arity(node->op); i++)
+            marked[node->operands[i]] = true;
+    }
 }

@@ -60,22 +60,15 @@ enum access evaluator_access(const struct evaluator *evaluator) {
     return ACCESS_VECTOR;
 }
 
-static weft_status read_scalar(const weft_array *array, double *value) {
-    union {
-        float f32;
-        double f64;
-        int64_t i64;
-    } stored, element;
+static weft_status read_scalar(const weft_array *array, uint64_t *element) {
+    uint64_t stored;
     weft_array on_host;
     if (array->buffer) {
         TRY(weft_buffer_read(array->buffer, array->offset, &stored, weft_dtype_size(array->dtype)));
         on_host = (weft_array){array->dtype, array->flags, .data = &stored};
         array = &on_host;
     }
-    array_gather(array, 0, 1, &element);
-    *value = array->dtype == WEFT_F32   ? element.f32
-             : array->dtype == WEFT_F64 ? element.f64
-                                        : (double)element.i64;
+    array_gather(array, 0, 1, element);
     return WEFT_OK;
 }
 
@@ -83,14 +76,18 @@ static weft_status prepare_uniform(const struct run *run) {
     struct workspace *workspace = run->workspace;
     const struct call *call = &workspace->call;
     const struct program *program = run->program;
-    LIST_FOR (index, &call->expression->inputs)
-        if (call->arrays[index] && !call_has_rows(call, index))
-            TRY(read_scalar(call->arrays[index], &workspace->scalars[index]));
-    TRY(scratch_reserve(&workspace->node_values, program->dag.nodes.count * sizeof(double)));
+    TRY(scratch_reserve(&workspace->node_values, program->dag.nodes.count * sizeof(struct number)));
+    struct number *values = workspace->node_values.bytes;
+    TRY(numbers_evaluate(&program->dag, call->arrays, values));
+    LIST_FOR (i, &program->parameters) {
+        uint32_t id = program->parameters.items[i].node;
+        const struct node *node = dag_node(&program->dag, id);
+        if (node->op == OP_INPUT)
+            TRY(read_scalar(call->arrays[node->payload], &values[id].element));
+    }
     TRY(scratch_reserve(&workspace->uniform, program->uniform_size));
     memset(workspace->uniform.bytes, 0, program->uniform_size);
-    program_pack_parameters(program, workspace->scalars, workspace->node_values.bytes,
-                            workspace->uniform.bytes);
+    program_pack_parameters(program, values, workspace->uniform.bytes);
     return WEFT_OK;
 }
 

@@ -18,11 +18,6 @@ static void parse(void *context) {
         source_fail(arena, source, (struct span){0}, "the formula is longer than %d bytes",
                     FORMULA_MAX_BYTES);
     expression_parse(arena, expression);
-    const weft_formula_input **inputs =
-        ARENA_ARRAY(arena, const weft_formula_input *, expression->inputs.count);
-    LIST_FOR (i, &expression->inputs)
-        inputs[i] = &expression->inputs.items[i].info;
-    formula->info = (weft_formula_info){expression->inputs.count, inputs};
 }
 
 weft_status weft_formula_create(const char *text, const weft_formula_options *options,
@@ -59,7 +54,7 @@ void weft_formula_release(weft_formula *formula) {
 }
 
 const weft_formula_info *weft_formula_get_info(const weft_formula *formula) {
-    return formula ? &formula->info : NULL;
+    return formula ? &formula->expression.info : NULL;
 }
 
 /* The arguments that describing, evaluating and translating share. */

@@ -7,7 +7,6 @@
 struct weft_formula {
     struct arena arena;
     struct expression expression;
-    weft_formula_info info;
     struct evaluation_tuning tuning;
     struct kernel_cache kernels;
     struct mutex idle_lock;

@@ -1,103 +1,80 @@
 #include "formula/ops.h"
 
+#include "base/dtype.h"
+
 #include <math.h>
 #include <string.h>
 
-static double same(double x) {
-    return x;
-}
+#define ALSO(names) .aliases = names
+#define NUMBERS(wgsl) .real = (wgsl), .integer = (wgsl)
+#define NOT_FLOATS(wgsl) .integer = (wgsl), .truth = (wgsl)
+#define ALL_TYPES(wgsl) NUMBERS(wgsl), .truth = (wgsl)
+#define TESTS .tests = true
+#define EXACT .exact = true
+#define COSTLY .costly = true
+#define REDUCTION RULE_REDUCTION, .options = OPTION_AXIS | OPTION_KEEPDIMS
+#define SPREAD REDUCTION | OPTION_DDOF
 
-static double add(double x, double y) {
-    return x + y;
-}
-
-static double subtract(double x, double y) {
-    return x - y;
-}
-
-static double multiply(double x, double y) {
-    return x * y;
-}
-
-static double divide(double x, double y) {
-    return x / y;
-}
-
-static double negate(double x) {
-    return -x;
-}
-
-/* The result has the divisor's sign, also when it is zero. */
-static double floored_remainder(double x, double y) {
-    double r = fmod(x, y);
-    return r == 0 ? copysign(0, y) : (r < 0) != (y < 0) ? r + y : r;
-}
-
-static const char remainder_wgsl[] = "let r = fmod(x, y);\n"
-                                     "let floored = select(r, r + y, (r < 0.0) != (y < 0.0));\n"
-                                     "return select(floored, copysign($T(0), y), r == 0.0);\n";
-
-/* NaN stays NaN, and both zeros give +0. */
-static double sign(double x) {
-    return x > 0 ? 1 : x < 0 ? -1 : fabs(x);
-}
-
-static const char sign_wgsl[] = "return select(select(abs(x), $T(-1), x < 0.0), $T(1), x > 0.0);\n";
-
-/* Ties go to even. */
-static double round_even(double x) {
-    return fabs(x - trunc(x)) == 0.5 ? 2 * round(x / 2) : round(x);
-}
-
-/* NumPy takes a square root for a scalar 0.5, which differs from pow() at -0 and -inf. */
-#define POWER_OF_SCALAR "select(pow($0, $1), sqrt($0), $1 == 0.5)"
-
-#define BUILTIN(function) .name = #function, .wgsl = #function "($0)"
-#define COSTLY(function) BUILTIN(function), .costly = true
-
-const struct op_info op_table[] = {
-    [OP_CAST] = {.wgsl = "$T($0)", .unary = same},
-    [OP_ADD] = {.wgsl = "$0 + $1", .binary = add},
-    [OP_SUBTRACT] = {.wgsl = "$0 - $1", .binary = subtract},
-    [OP_MULTIPLY] = {.wgsl = "$0 * $1", .binary = multiply},
-    [OP_DIVIDE] = {.wgsl = "$0 / $1", .binary = divide},
-    [OP_REMAINDER] = {.wgsl = remainder_wgsl,
-                      .helper = "remainder",
-                      .binary = floored_remainder,
-                      .costly = true},
-    [OP_POWER] = {.wgsl = "pow($0, $1)", .binary = pow, .costly = true},
-    [OP_POWER_OF_SCALAR] = {.wgsl = POWER_OF_SCALAR, .binary = pow, .costly = true},
-    [OP_NEGATE] = {.wgsl = "-$0", .unary = negate},
-    [OP_SQRT] = {BUILTIN(sqrt), .unary = sqrt},
-    {COSTLY(sin), .unary = sin},
-    {COSTLY(cos), .unary = cos},
-    {COSTLY(tan), .unary = tan},
-    {COSTLY(asin), .alias = "arcsin", .unary = asin},
-    {COSTLY(acos), .alias = "arccos", .unary = acos},
-    {COSTLY(atan), .alias = "arctan", .unary = atan},
-    {COSTLY(sinh), .unary = sinh},
-    {COSTLY(cosh), .unary = cosh},
-    {COSTLY(tanh), .unary = tanh},
-    {COSTLY(exp), .unary = exp},
-    {COSTLY(log), .unary = log},
-    {COSTLY(log2), .unary = log2},
-    {BUILTIN(abs), .unary = fabs},
-    {BUILTIN(floor), .unary = floor},
-    {BUILTIN(ceil), .unary = ceil},
-    {BUILTIN(round), .unary = round_even},
-    {.name = "sign", .wgsl = sign_wgsl, .helper = "sign", .unary = sign},
+const struct op_info op_table[OP_END] = {
+#define OP(NAME, function, ...) [OP_##NAME] = {function, .arity = __VA_ARGS__},
+#define LIBM_OP(NAME, function, ...)                                                               \
+    OP(NAME, #function, 1, RULE_FLOAT, .real = #function "($0)", COSTLY, __VA_ARGS__)
+#include "formula/ops.def"
 };
 
-const unsigned op_count = COUNT_OF(op_table);
+/* Besides weft's own names for the types. */
+static const char *const cast_aliases[DTYPE_COUNT] = {
+    [WEFT_I8] = "int8",     [WEFT_U8] = "uint8",          [WEFT_I16] = "int16",
+    [WEFT_U16] = "uint16",  [WEFT_I32] = "int32",         [WEFT_U32] = "uint32",
+    [WEFT_U64] = "uint64",  [WEFT_I64] = "int64 int",     [WEFT_F16] = "float16",
+    [WEFT_F32] = "float32", [WEFT_F64] = "float64 float",
+};
+
+static const char *next_word(const char *word) {
+    const char *space = strchr(word, ' ');
+    return space ? space + 1 : NULL;
+}
+
+static bool lists(const char *words, const char *name) {
+    size_t size = strlen(name);
+    for (const char *word = words; word; word = next_word(word))
+        if (strcspn(word, " ") == size && !memcmp(word, name, size))
+            return true;
+    return false;
+}
 
 unsigned op_find_function(const char *name) {
-    for (unsigned op = 0; op < op_count; op++) {
-        const struct op_info *info = &op_table[op];
-        if ((info->name && !strcmp(name, info->name)) ||
-            (info->alias && !strcmp(name, info->alias)))
+    for (unsigned op = 0; op < OP_END; op++)
+        if (lists(op_table[op].name, name) || lists(op_table[op].aliases, name))
             return op;
+    return op_find_cast(name) ? OP_CAST : 0;
+}
+
+weft_dtype op_find_cast(const char *name) {
+    for (weft_dtype dtype = WEFT_BOOL; (int)dtype < DTYPE_COUNT; dtype++)
+        if (lists(weft_dtype_name(dtype), name) || lists(cast_aliases[dtype], name))
+            return dtype;
+    return WEFT_DTYPE_NONE;
+}
+
+static void consider_each(struct arena *arena, struct suggestion *suggestion, const char *words) {
+    for (const char *word = words; word; word = next_word(word))
+        suggestion_consider(suggestion, arena_copy(arena, word, strcspn(word, " ")));
+}
+
+const char *op_suggest(struct arena *arena, const char *name) {
+    if (!strcmp(name, "ln"))
+        return op_table[OP_LOG].name;
+    struct suggestion suggestion = {.wanted = name};
+    for (unsigned op = 0; op < OP_END; op++) {
+        consider_each(arena, &suggestion, op_table[op].name);
+        consider_each(arena, &suggestion, op_table[op].aliases);
     }
-    return 0;
+    for (weft_dtype dtype = WEFT_BOOL; (int)dtype < DTYPE_COUNT; dtype++) {
+        consider_each(arena, &suggestion, weft_dtype_name(dtype));
+        consider_each(arena, &suggestion, cast_aliases[dtype]);
+    }
+    return suggestion.best;
 }
 
 bool op_find_constant(const char *name, double *out_value) {

@@ -3,20 +3,7 @@
 #ifndef WEFT_FORMULA_PROGRAM_H
 #define WEFT_FORMULA_PROGRAM_H
 
-#include "formula/parser.h"
-
-enum input_role {
-    ROLE_DEFAULT, /* not given, so it is its constant */
-    ROLE_NUMBER,  /* takes the precision of what it meets */
-    ROLE_SCALAR,  /* an array of rank 0 */
-    ROLE_ARRAY
-};
-
-/* All that a kernel knows of an input. */
-struct input_type {
-    uint8_t role;
-    uint8_t dtype; /* none for a default or a number */
-};
+#include "formula/typed.h"
 
 /* How a kernel reaches its rows. */
 enum access {
@@ -61,17 +48,13 @@ struct program {
     uint32_t uniform_size;
 };
 
-/* NumPy's promotion, where no dtype stands for a plain number. */
-weft_dtype promote(weft_dtype a, weft_dtype b);
-
 /* Takes a type for each of the expression's inputs. Where vector access would make the kernel too
  * large, the program has shifted access instead. Fails through the arena. */
 struct program *program_create(struct arena *arena, const struct expression *expression,
                                const struct input_type *types, enum access access);
 
-/* Writes the parameters into the uniform. `scalars` has the value of each input that is a number or
- * a scalar, and `scratch` has room for a value for each node. */
-void program_pack_parameters(const struct program *program, const double *scalars, double *scratch,
+/* Writes the parameters into the uniform. `values` has those of the nodes, scalars included. */
+void program_pack_parameters(const struct program *program, const struct number *values,
                              char *uniform);
 
 /* The kernel. Its bindings are the uniform and then the arrays, or the pools and the output. */

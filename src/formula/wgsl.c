@@ -3,6 +3,7 @@
 #include "base/dtype.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "formula/node_wgsl.h"
 #include "formula/program.h"
 
 #include <inttypes.h>
@@ -15,6 +16,7 @@ struct writer {
     struct text text;
     const struct program *program;
     uint32_t input_arrays; /* the output comes after them */
+    struct wgsl_helpers helpers;
 };
 
 #define PUT(writer, ...) text_format(&(writer)->text, __VA_ARGS__)
@@ -42,8 +44,9 @@ static void put_uniform(struct writer *writer) {
     LIST_FOR (i, &program->parameters) {
         uint32_t id = program->parameters.items[i].node;
         const struct node *node = node_of(writer, id);
-        const struct node *source = node->op == OP_CAST ? node_of(writer, node->operands[0]) : node;
-        PUT(writer, "    s%u: %s,", i, weft_dtype_name(node->dtype));
+        const struct node *source =
+            node->op == OP_PARAMETER ? node_of(writer, node->operands[0]) : node;
+        PUT(writer, "    s%u: %s,", i, node_wgsl_storage_type(node->dtype));
         if (source->op == OP_INPUT)
             end_line_naming(writer, source->payload);
         else
@@ -77,67 +80,11 @@ static void put_arrays(struct writer *writer) {
     PUT(writer, "\n");
 }
 
-static void put_template(struct writer *writer, const char *template, const struct node *node) {
-    for (const char *at = template; *at; at++) {
-        if (*at != '$')
-            text_append(&writer->text, at, 1);
-        else if (*++at == 'T')
-            text_put(&writer->text, weft_dtype_name(node->dtype));
-        else
-            PUT(writer, "t%u", node->operands[*at - '0']);
-        if (*at == '\n' && at[1])
-            PUT(writer, "    ");
-    }
-}
-
-static void put_helpers(struct writer *writer) {
-    bool *written = ARENA_ARRAY(writer->text.arena, bool, (size_t)op_count *DTYPE_COUNT);
-    LIST_FOR (id, &writer->program->dag.nodes) {
-        const struct node *node = node_of(writer, id);
-        const struct op_info *info = &op_table[node->op];
-        bool *done = &written[node->op * DTYPE_COUNT + node->dtype];
-        if (!node->dtype || !info->helper || *done)
-            continue;
-        *done = true;
-        PUT(writer, "\nfn %s", info->helper);
-        put_template(writer, info->binary ? "_$T(x: $T, y: $T)" : "_$T(x: $T)", node);
-        PUT(writer, " -> %s {\n    ", weft_dtype_name(node->dtype));
-        put_template(writer, info->wgsl, node);
-        PUT(writer, "}\n");
-    }
-}
-
-/* Decimal where that surely reads back exactly, even if a reader rounds by way of f64. */
-static void put_constant(struct writer *writer, weft_dtype dtype, double value) {
-    struct number_text digits = number_format(value, dtype);
-    const char *point = strpbrk(digits.string, ".e") ? "" : ".0";
-    float narrow = (float)value;
-    uint32_t narrow_bits;
-    uint64_t bits;
-    memcpy(&narrow_bits, &narrow, sizeof narrow);
-    memcpy(&bits, &value, sizeof value);
-    if (dtype == WEFT_F64 && (isnormal(value) || !bits))
-        PUT(writer, "%s%slf", digits.string, point);
-    else if (dtype == WEFT_F64)
-        PUT(writer, "bitcast<f64>(0x%016" PRIx64 "lu)", bits);
-    else if ((isnormal(narrow * 2) && isnormal(narrow) &&
-              (float)number_parse(digits.string, NULL) == narrow) ||
-             !bits)
-        PUT(writer, "%s%sf", digits.string, point);
-    else
-        PUT(writer, "bitcast<f32>(0x%08" PRIx32 "u)", narrow_bits);
-}
-
 static void put_operation(struct writer *writer, const struct node *node) {
-    const struct op_info *info = &op_table[node->op];
-    if (node->op == OP_CONSTANT) {
-        put_constant(writer, node->dtype, node_constant(node));
-    } else if (info->helper) {
-        PUT(writer, "%s", info->helper);
-        put_template(writer, info->binary ? "_$T($0, $1)" : "_$T($0)", node);
-    } else {
-        put_template(writer, info->wgsl, node);
-    }
+    const char *operands[MAX_OPERANDS];
+    for (unsigned i = 0; i < MAX_OPERANDS; i++)
+        operands[i] = arena_format(writer->text.arena, "t%u", node->operands[i]);
+    PUT(writer, "%s", node_wgsl(&writer->helpers, &writer->program->dag, node, operands));
 }
 
 /* The index of row i in an array's binding. */
@@ -160,7 +107,8 @@ static void put_terms(struct writer *writer) {
         PUT(writer, "    let t%u = ", id);
         if (parameter < program->parameters.count &&
             program->parameters.items[parameter].node == id) {
-            PUT(writer, "p.s%u", parameter++);
+            const char *stored = arena_format(writer->text.arena, "p.s%u", parameter++);
+            PUT(writer, "%s", node_wgsl_load(&writer->helpers, node->dtype, stored));
         } else if (node->op != OP_INPUT) {
             put_operation(writer, node);
         } else if (program->access == ACCESS_VECTOR) {
@@ -254,16 +202,17 @@ static void put_vector_entry(struct writer *writer) {
 }
 
 const char *program_to_wgsl(struct arena *arena, const struct program *program) {
-    struct writer writer = {{.arena = arena}, program, program->arrays.count - 1};
+    struct writer writer = {
+        {.arena = arena}, program, program->arrays.count - 1, {.text.arena = arena}};
     PUT(&writer, "enable weft_precise;\n\n");
     put_uniform(&writer);
     put_arrays(&writer);
-    put_helpers(&writer);
     if (program->access == ACCESS_VECTOR) {
         put_row_function(&writer);
         put_vector_entry(&writer);
     } else {
         put_scalar_entry(&writer);
     }
+    PUT(&writer, "%s", text_string(&writer.helpers.text));
     return text_string(&writer.text);
 }

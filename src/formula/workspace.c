@@ -11,7 +11,6 @@ static void allocate_tables(void *context) {
     size_t inputs = workspace->call.expression->inputs.count;
     workspace->call.arrays = ARENA_ARRAY(arena, const weft_array *, inputs + 1);
     workspace->call.types = ARENA_ARRAY(arena, struct input_type, inputs);
-    workspace->scalars = ARENA_ARRAY(arena, double, inputs);
     workspace->streams = ARENA_ARRAY(arena, struct stream, inputs + 1);
     workspace->operands = ARENA_ARRAY(arena, struct kernel_operand, inputs + 2);
 }

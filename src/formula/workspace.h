@@ -23,7 +23,6 @@ struct workspace {
     struct workspace *next;
     struct arena arena;
     struct call call;
-    double *scalars;                 /* for each input */
     struct stream *streams;          /* for each of the kernel's arrays */
     struct kernel_operand *operands; /* for each of the kernel's bindings */
     struct scratch node_values, uniform, staging;

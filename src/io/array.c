@@ -90,9 +90,9 @@ struct byte_range array_extent(const weft_array *array) {
 
 static weft_status check_number(const weft_array *array) {
     if (array->rank || array->buffer || array->flags != WEFT_ARRAY_NUMBER ||
-        (array->dtype != WEFT_F64 && array->dtype != WEFT_I64))
+        (weft_dtype_size(array->dtype) != sizeof array->number && array->dtype != WEFT_BOOL))
         return FAIL(WEFT_ERROR_ARGUMENT,
-                    "a number must be f64 or i64, with no axes, buffer or other flag");
+                    "a number must be f64, i64, u64 or bool, with no axes, buffer or other flag");
     return WEFT_OK;
 }
 
