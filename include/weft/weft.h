@@ -27,6 +27,7 @@
 #include "kernel.h"
 #include "mesh.h"
 #include "module.h"
+#include "plan.h"
 #include "molecule.h"
 #include "space.h"
 #include "table.h"

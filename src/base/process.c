@@ -44,6 +44,13 @@ unsigned process_generation(void) {
     return generation;
 }
 
+struct host_name process_host_name(void) {
+    struct host_name name = {""};
+    if (gethostname(name.string, sizeof name.string - 1) != 0)
+        name.string[0] = '\0';
+    return name;
+}
+
 uint64_t process_physical_memory(void) {
     long pages = sysconf(_SC_PHYS_PAGES);
     return pages > 0 ? (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE) : 0;

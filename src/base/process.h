@@ -10,6 +10,13 @@ const char *process_variable(const char *name);
 /* A number that is larger in a forked child than it was in the parent. Costs a load. */
 unsigned process_generation(void);
 
+struct host_name {
+    char string[128];
+};
+
+/* The machine's, or "". */
+struct host_name process_host_name(void);
+
 /* The machine's memory in bytes. */
 uint64_t process_physical_memory(void);
 
