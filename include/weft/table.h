@@ -52,8 +52,8 @@ WEFT_API void weft_table_release(weft_table *table);
 /* Valid while the table is open. */
 WEFT_API const weft_table_info *weft_table_get_info(const weft_table *table);
 
-/* The column of that name, or else the only one that differs from it just in letter case. The
- * message of a failure, which is WEFT_ERROR_ARGUMENT, lists the columns. */
+/* The column of that name, or else the only one that differs from it just in letter case. It is
+ * WEFT_ERROR_ARGUMENT if there is none, and WEFT_ERROR_FILE if there are several. */
 WEFT_API weft_status weft_table_find(const weft_table *table, const char *name, size_t *out_index);
 
 /* Parses the named columns in one pass, and sets each one's array. The arrays are read-only and

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { SHOWN_BEFORE = 100, SHOWN_AFTER = 100 }; /* bytes of a long line around the caret */
@@ -75,7 +76,8 @@ const weft_diagnostic *source_diagnose(struct arena *arena, const struct source 
                                        struct span span, weft_severity severity,
                                        const char *message) {
     span.start = MIN(span.start, source->size);
-    uint32_t line = 1, column = 1, line_start = 0;
+    uint64_t line = source->lines_before + 1;
+    uint32_t column = 1, line_start = 0;
     for (uint32_t at = 0; at < span.start;) {
         unsigned size = source_line_break(source->text + at);
         if (size && at + size <= span.start) {
@@ -102,7 +104,7 @@ const weft_diagnostic *source_diagnose(struct arena *arena, const struct source 
                         : severity == WEFT_SEVERITY_WARNING ? "warning"
                                                             : "info";
     struct text text = {.arena = arena};
-    text_format(&text, "%s:%u:%u: %s: %s\n", source->name, line, column, label,
+    text_format(&text, "%s:%" PRIu64 ":%u: %s: %s\n", source->name, line, column, label,
                 diagnostic->message);
     show_line(&text, source, line_start, span);
     text_put(&text, message + first_line);

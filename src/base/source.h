@@ -8,6 +8,7 @@ struct source {
     const char *name;
     const char *text; /* UTF-8, followed by a NUL */
     uint32_t size;
+    uint64_t lines_before; /* where the text is an excerpt of a longer file */
 };
 
 /* In bytes. */

@@ -23,10 +23,15 @@ static inline void word_store(char *bytes, uint64_t word) {
     memcpy(bytes, &word, sizeof word);
 }
 
-/* Zero if no byte equals `byte`. Otherwise its lowest set bit is in the first that does. */
+/* Zero if no byte is below `limit`, which is at most 128. Otherwise its lowest set bit is in the
+ * first that is. */
+static inline uint64_t word_find_below(uint64_t word, uint8_t limit) {
+    return (word - EVERY_BYTE(limit)) & ~word & EVERY_BYTE(0x80);
+}
+
+/* The same for bytes that equal `byte`. */
 static inline uint64_t word_find(uint64_t word, char byte) {
-    word ^= EVERY_BYTE(byte);
-    return (word - EVERY_BYTE(1)) & ~word & EVERY_BYTE(0x80);
+    return word_find_below(word ^ EVERY_BYTE(byte), 1);
 }
 
 /* The index of the first byte that is not zero. There must be one. */

@@ -25,6 +25,11 @@ struct byte_range {
 
 struct byte_range array_extent(const weft_array *array);
 
+/* The bytes of its elements, were they consecutive. */
+static inline uint64_t array_packed_size(const weft_array *array) {
+    return weft_array_get_count(array) * weft_dtype_size(array->dtype);
+}
+
 bool array_same_shape(const weft_array *a, const weft_array *b);
 
 /* Whether the elements are consecutive in C order, and in this machine's byte order. */

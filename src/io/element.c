@@ -1,13 +1,12 @@
 /* One element to and from text. */
+#include "io/element.h"
+
 #include "base/dtype.h"
 #include "base/error.h"
-#include "base/number.h"
 #include "weft/array.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -110,21 +109,32 @@ weft_status weft_element_parse(weft_dtype dtype, const char *text, void *out_ele
     return WEFT_OK;
 }
 
+static union element load(const void *element, size_t size, bool swapped) {
+    union element value = {.u64 = 0};
+    if (size == sizeof value && !swapped)
+        memcpy(&value, element, sizeof value);
+    else
+        for (size_t i = 0; i < size; i++)
+            ((char *)&value)[i] = ((const char *)element)[swapped ? size - 1 - i : i];
+    return value;
+}
+
+char *element_write(char *to, weft_dtype dtype, const void *element, bool swapped,
+                    struct number_style style) {
+    union element value = load(element, weft_dtype_size(dtype), swapped);
+    if (dtype_is_float(dtype))
+        return number_write(to, to_double(dtype, value), dtype, style);
+    if (dtype == WEFT_BOOL)
+        return stpcpy(to, value.u8 ? "true" : "false");
+    uint64_t bits = to_bits(dtype, value), sign = (uint64_t)1 << (dtype_bits(dtype) - 1);
+    bool negative = dtype_is_signed(dtype) && bits & sign;
+    *to = '-';
+    return number_write_integer(to + negative, negative ? sign - (bits ^ sign) : bits);
+}
+
 weft_element_text weft_element_format(weft_dtype dtype, const void *element) {
     weft_element_text text = {""};
-    if (!element || !weft_dtype_size(dtype))
-        return text;
-    union element value = {.u64 = 0};
-    memcpy(&value, element, weft_dtype_size(dtype));
-    uint64_t bits = to_bits(dtype, value), sign = (uint64_t)1 << (dtype_bits(dtype) - 1);
-    if (dtype == WEFT_BOOL)
-        snprintf(text.string, sizeof text.string, "%s", bits ? "true" : "false");
-    else if (dtype_is_float(dtype))
-        snprintf(text.string, sizeof text.string, "%s",
-                 number_format(to_double(dtype, value), dtype).string);
-    else if (dtype_is_signed(dtype) && bits & sign)
-        snprintf(text.string, sizeof text.string, "-%" PRIu64, sign - (bits ^ sign));
-    else
-        snprintf(text.string, sizeof text.string, "%" PRIu64, bits);
+    if (element && weft_dtype_size(dtype))
+        *element_write(text.string, dtype, element, false, NUMBER_PLAIN) = '\0';
     return text;
 }

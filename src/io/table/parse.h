@@ -1,0 +1,26 @@
+/* The pass that parses a table's cells, and notes what they show about their columns. */
+#ifndef WEFT_IO_TABLE_PARSE_H
+#define WEFT_IO_TABLE_PARSE_H
+
+#include "io/table/table.h"
+
+struct evidence {
+    unsigned traits;
+    struct cell first[TRAIT_COUNT]; /* the first cell with each trait */
+};
+
+struct column {
+    size_t index;
+    /* Where the values go, as bool, i64, u64 or f64, if it has memory. They are right only if the
+     * evidence turns out to allow this dtype and decimal mark. */
+    weft_array *array;
+    char mark;
+    struct evidence evidence;
+};
+
+/* Parses the first `piece_count` pieces, and adds to each column's evidence. Stops soon after a
+ * column that has an array meets text. */
+weft_status table_parse(const weft_table *table, struct column *columns, size_t count,
+                        size_t piece_count);
+
+#endif
