@@ -14,6 +14,8 @@
 enum { LARGEST_TRANSFER = 1 << 30 }; /* some systems refuse a larger read or write */
 
 weft_status file_fail(const char *verb, const char *path, int error) {
+    if (!strcmp(path, "/dev/stdout"))
+        return FAIL(WEFT_ERROR_FILE, "cannot %s standard output: %s", verb, strerror(error));
     return FAIL(WEFT_ERROR_FILE, "cannot %s '%s': %s", verb, path, strerror(error));
 }
 
