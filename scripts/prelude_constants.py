@@ -5,6 +5,7 @@ Needs mpmath. Usage: python3 scripts/prelude_constants.py
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import count
 from math import comb, factorial
 from pathlib import Path
@@ -32,21 +33,30 @@ class Format:
 
 @dataclass(frozen=True)
 class Tail:
-    """What is left of a power series after its first terms, as a polynomial in x."""
+    """What is left of a function after its leading terms, as a polynomial in x."""
 
     name: str
     meaning: str
-    term: Callable[[int], mpf]
+    value: Callable[[mpf], mpf]
     interval: tuple[float, float]
     weight: float  # the most by which its error is scaled, relative to the function's value
     guard_bits: int = 4
+
+
+def series(term: Callable[[int], mpf]) -> Callable[[mpf], mpf]:
+    coefficients = cache(lambda: [term(n) for n in reversed(range(SERIES_TERMS))])
+    return lambda x: mp.polyval(coefficients(), x)
+
+
+def scaled_erfc(x: mpf) -> mpf:
+    return mp.erfc(x) * mp.exp(x * x)
 
 
 TAILS = [
     Tail(
         "exp_tail",
         "exp(x) = 1 + x + x^2 exp_tail(x)",
-        lambda n: mpf(1) / factorial(n + 2),
+        series(lambda n: mpf(1) / factorial(n + 2)),
         (-0.35, 0.35),
         weight=0.18,
         guard_bits=5,
@@ -54,7 +64,7 @@ TAILS = [
     Tail(
         "log_tail",
         "log((1 + s) / (1 - s)) = 2 s + 2/3 s^3 + s^5 log_tail(s^2)",
-        lambda n: mpf(2) / (2 * n + 5),
+        series(lambda n: mpf(2) / (2 * n + 5)),
         (0, 0.0295),
         weight=0.00044,
         guard_bits=12,
@@ -62,7 +72,7 @@ TAILS = [
     Tail(
         "sin_tail",
         "sin(r) = r + r^3 sin_tail(r^2)",
-        lambda n: -(mpf(-1) ** n) / factorial(2 * n + 3),
+        series(lambda n: -(mpf(-1) ** n) / factorial(2 * n + 3)),
         (0, 0.62),
         weight=0.7,
         guard_bits=2,
@@ -70,14 +80,14 @@ TAILS = [
     Tail(
         "cos_tail",
         "cos(r) = 1 - r^2 / 2 + r^4 cos_tail(r^2)",
-        lambda n: mpf(-1) ** n / factorial(2 * n + 4),
+        series(lambda n: mpf(-1) ** n / factorial(2 * n + 4)),
         (0, 0.62),
         weight=0.55,
     ),
     Tail(
         "asin_tail",
         "asin(t) = t + t^3 asin_tail(t^2)",
-        lambda n: mpf(comb(2 * n + 2, n + 1)) / (4 ** (n + 1) * (2 * n + 3)),
+        series(lambda n: mpf(comb(2 * n + 2, n + 1)) / (4 ** (n + 1) * (2 * n + 3))),
         (0, 0.25),
         weight=0.25,
         guard_bits=2,
@@ -85,9 +95,25 @@ TAILS = [
     Tail(
         "atan_tail",
         "atan(t) = t + t^3 atan_tail(t^2)",
-        lambda n: -(mpf(-1) ** n) / (2 * n + 3),
+        series(lambda n: -(mpf(-1) ** n) / (2 * n + 3)),
         (0, 0.25),
         weight=0.27,
+        guard_bits=2,
+    ),
+    Tail(
+        "erf_tail",
+        "erf(t) = t + t erf_tail(t^2)",
+        series(lambda n: 2 / mp.sqrt(mp.pi) * (-1) ** n / (factorial(n) * (2 * n + 1)) - (n == 0)),
+        (0, 1),
+        weight=1.2,
+        guard_bits=2,
+    ),
+    Tail(
+        "erfc_tail",
+        "erf(t) = 1 - exp(-t^2) erfc_tail((t - 3) / (t + 3))",
+        lambda x: scaled_erfc(3 * (1 + x) / (1 - x)),
+        (-0.5, 0.34),
+        weight=0.44,
         guard_bits=2,
     ),
 ]
@@ -139,12 +165,8 @@ def two_over_pi(form: Format) -> str:
 
 def fit(tail: Tail, form: Format) -> list[mpf]:
     """The shortest Chebyshev interpolant that is close enough, highest power first."""
-    series = [tail.term(n) for n in reversed(range(SERIES_TERMS))]
     allowed = mp.ldexp(1, -form.digits - tail.guard_bits) / tail.weight
-    fits = (
-        mp.chebyfit(lambda x: mp.polyval(series, x), tail.interval, length, error=True)
-        for length in count(2)
-    )
+    fits = (mp.chebyfit(tail.value, tail.interval, length, error=True) for length in count(2))
     return next(list(coefficients) for coefficients, error in fits if error < allowed)
 
 
@@ -169,6 +191,7 @@ def lines(form: Format) -> Iterator[str]:
     yield f"const BIAS = {form.bias};\n"
     yield pair("LN_2", mp.ln2, form)
     yield pair("LOG2_E", 1 / mp.ln2, form)
+    yield pair("LOG10_E", 1 / mp.ln10, form)
     yield pair("HALF_PI", mp.pi / 2, form)
     yield pair("TWO_THIRDS", mpf(2) / 3, form)
     yield "\n// Sums in which every term but the last has an exact product with, in this order: any"

@@ -1,6 +1,7 @@
 
-// Division, roots and remainders. Each estimates in floating point and settles the last bit with an
-// integer remainder, which is small and so needs only the low words of its products.
+// Division, roots and remainders. Those that are correctly rounded estimate in floating point and
+// settle the last bit with an integer remainder, which is small and so needs only the low words of
+// its products.
 
 // Whether the float with these bits is positive, and so near 1 that it needs no scaling.
 fn is_moderate(pattern: Bits) -> bool {
@@ -81,6 +82,37 @@ fn precise_rsqrt(x: Float) -> Float {
     let a = unpack_square(x);
     let result = quotient(exactly(1), root(exactly(a.significand))).hi * power_of_two(-a.exponent);
     return on_positives(x, result, bits(x) ^ INFINITY);
+}
+
+fn halley_cube_root(x: f32, guess: f32) -> f32 {
+    let cube = guess * guess * guess;
+    return guess * (cube + 2 * x) / (2 * cube + x);
+}
+
+fn newton_cube_root(x: Float, guess: Float) -> Float {
+    let square = product(guess, guess);
+    let cube = multiply(square, exactly(guess));
+    return fma((x - cube.hi) - cube.lo, reciprocal(3 * square.hi), guess);
+}
+
+fn precise_cbrt(x: Float) -> Float {
+    let a = unpack(x);
+    let third = i32(u32(a.exponent + 3 * BIAS) / 3) - BIAS;
+    let m = a.significand * power_of_two(a.exponent - 3 * third);
+    let guess = halley_cube_root(f32(m), halley_cube_root(f32(m), fma(f32(m), 0.155, 0.93)));
+    let closer = newton_cube_root(m, Float(guess));
+    let size = select(closer, newton_cube_root(m, closer), WIDTH > 32) * power_of_two(third);
+    return overrule(flip_sign(size, sign_bit(x)), is_special(x), bits(x));
+}
+
+fn precise_hypot(x: Float, y: Float) -> Float {
+    let larger = max(magnitude(x), magnitude(y));
+    let a = unpack(from_bits(larger));
+    let b = unpack(from_bits(min(magnitude(x), magnitude(y))));
+    let side = b.significand * power_of_two(max(b.exponent - a.exponent, -DIGITS));
+    let sum = add(product(a.significand, a.significand), product(side, side));
+    let size = overrule(scale(root(sum).hi, a.exponent), is_special(from_bits(larger)), larger);
+    return overrule(size, (magnitude(x) == INFINITY) | (magnitude(y) == INFINITY), INFINITY);
 }
 
 // Long division, as many bits at a time as reciprocal() gets right. The remainder is signed until

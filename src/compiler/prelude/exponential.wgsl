@@ -1,5 +1,5 @@
 
-// Exponentials, logarithms, powers and the hyperbolic functions.
+// Exponentials, logarithms, powers, the hyperbolic functions and the error function.
 
 // A power of two past this is zero or infinite, even if it is off by a small factor.
 const EXPONENT_LIMIT = BIAS + DIGITS + 8;
@@ -93,6 +93,23 @@ fn precise_log2(x: Float) -> Float {
     return logarithm(x, rounded(add(exactly(Float(a.exponent)), rest)));
 }
 
+fn precise_log10(x: Float) -> Float {
+    let a = unpack_near_one(x);
+    let rest = log_near_one(exactly(a.significand - 1));
+    let ln = tighten(add(log_of_power_of_two(a.exponent), rest));
+    return logarithm(x, rounded(multiply(ln, LOG10_E)));
+}
+
+// A function that starts as x + O(x^2). Its value is not looked at if x is tiny or a NaN.
+fn near_identity(x: Float, value: Float) -> Float {
+    return overrule(value, (magnitude(x) < bits(power_of_two(-DIGITS - 1))) | is_nan(x), bits(x));
+}
+
+fn precise_log1p(x: Float) -> Float {
+    let sum = ordered_sum(max(x, 1), min(x, 1));
+    return near_identity(x, logarithm(sum.hi, log_of_pair(sum, 0)));
+}
+
 // |x|^y for x that is not special. The error before the last rounding is under half an ulp, so a
 // result that a Float holds is exact.
 fn power_of_magnitude(x: Float, y: Float) -> Float {
@@ -128,6 +145,14 @@ fn unit_of(e: ScaledPair) -> Float {
 // e + count, on the scale of e's significand, for a count of 1 or -1.
 fn add_unit(e: ScaledPair, count: Float) -> Pair {
     return tighten(add(e.significand, exactly(count * unit_of(e))));
+}
+
+fn precise_expm1(x: Float) -> Float {
+    let e = exp_of_pair(exactly(max(x, -DIGITS)));
+    let shrunk = times(e.significand, power_of_two(min(e.exponent, 0)));
+    let grown = ScaledPair(shrunk, max(e.exponent, 0));
+    let difference = choose(add_unit(grown, -1), add(exactly(-1), shrunk), e.exponent < 0);
+    return near_identity(x, flip_sign(scale(abs(rounded(difference)), grown.exponent), sign_bit(x)));
 }
 
 // (m + m / (m + 1)) / 2 with m = exp(x) - 1, in which nothing cancels.
@@ -176,4 +201,16 @@ fn precise_atanh(x: Float) -> Float {
     let size = 0.5 * log_of_pair(Pair(sum.hi, sum.lo + t.lo), 0);
     let outside = select(NAN, INFINITY, magnitude(x) == ONE);
     return odd_function(x, overrule(size, magnitude(x) >= ONE, outside));
+}
+
+fn precise_erf(x: Float) -> Float {
+    let a = unpack(x);
+    let t = min(abs(x), 6);
+    // On the significand, since x may be subnormal.
+    let near = scale(fma(a.significand, erf_tail(min(t * t, 1)), a.significand), a.exponent);
+    let e = exp_of_pair(times(product(t, t), -1));
+    let ratio = quotient(ordered_sum(-3, t), ordered_sum(3, t)).hi;
+    let far = fma(-e.significand.hi * power_of_two(e.exponent), erfc_tail(ratio), 1);
+    let result = flip_sign(select(far, near, t < 1), sign_bit(x));
+    return overrule(result, is_nan(x) | (magnitude(x) == 0), bits(x));
 }

@@ -11,6 +11,7 @@ const BIAS = 127;
 
 const LN_2 = Pair(0x1.62e43p-1, -0x1.05c61p-29);
 const LOG2_E = Pair(0x1.715476p+0, 0x1.4ae0cp-26);
+const LOG10_E = Pair(0x1.bcb7b2p-2, -0x1.5b235ep-27);
 const HALF_PI = Pair(0x1.921fb6p+0, -0x1.777a5cp-25);
 const TWO_THIRDS = Pair(0x1.555556p-1, -0x1.555556p-26);
 
@@ -88,5 +89,30 @@ fn atan_tail(x: Float) -> Float {
     p = fma(p, x, -0x1.247348p-3);
     p = fma(p, x, 0x1.9998f2p-3);
     p = fma(p, x, -0x1.555556p-2);
+    return p;
+}
+
+// erf(t) = t + t erf_tail(t^2), for x from 0 to 1.
+fn erf_tail(x: Float) -> Float {
+    var p: Float = 0x1.4a569p-14;
+    p = fma(p, x, -0x1.a45088p-11);
+    p = fma(p, x, 0x1.54127p-8);
+    p = fma(p, x, -0x1.b7fabap-6);
+    p = fma(p, x, 0x1.ce2d1p-4);
+    p = fma(p, x, -0x1.81273ep-2);
+    p = fma(p, x, 0x1.06eba8p-3);
+    return p;
+}
+
+// erf(t) = 1 - exp(-t^2) erfc_tail((t - 3) / (t + 3)), for x from -0.5 to 0.34.
+fn erfc_tail(x: Float) -> Float {
+    var p: Float = 0x1.1e621ep-10;
+    p = fma(p, x, 0x1.111498p-8);
+    p = fma(p, x, -0x1.9101f8p-6);
+    p = fma(p, x, 0x1.258ffp-4);
+    p = fma(p, x, -0x1.336d36p-3);
+    p = fma(p, x, 0x1.f6ff1ap-3);
+    p = fma(p, x, -0x1.4e1032p-2);
+    p = fma(p, x, 0x1.6e9828p-3);
     return p;
 }

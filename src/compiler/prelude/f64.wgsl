@@ -11,6 +11,7 @@ const BIAS = 1023;
 
 const LN_2 = Pair(0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56);
 const LOG2_E = Pair(0x1.71547652b82fep+0, 0x1.777d0ffda0d24p-56);
+const LOG10_E = Pair(0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57);
 const HALF_PI = Pair(0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54);
 const TWO_THIRDS = Pair(0x1.5555555555555p-1, 0x1.5555555555555p-55);
 
@@ -119,5 +120,42 @@ fn atan_tail(x: Float) -> Float {
     p = fma(p, x, -0x1.2492492404d83p-3);
     p = fma(p, x, 0x1.9999999998dc7p-3);
     p = fma(p, x, -0x1.5555555555554p-2);
+    return p;
+}
+
+// erf(t) = t + t erf_tail(t^2), for x from 0 to 1.
+fn erf_tail(x: Float) -> Float {
+    var p: Float = -0x1.ac9585a44fe29p-31;
+    p = fma(p, x, 0x1.d76af6ca49787p-27);
+    p = fma(p, x, -0x1.5c131500d3f88p-23);
+    p = fma(p, x, 0x1.b981d78881a5dp-20);
+    p = fma(p, x, -0x1.f4ca838adb73bp-17);
+    p = fma(p, x, 0x1.f9a2be4f731a1p-14);
+    p = fma(p, x, -0x1.c02db0665e53dp-11);
+    p = fma(p, x, 0x1.565bccfa44156p-8);
+    p = fma(p, x, -0x1.b82ce31203772p-6);
+    p = fma(p, x, 0x1.ce2f21a040f66p-4);
+    p = fma(p, x, -0x1.812746b0379c1p-2);
+    p = fma(p, x, 0x1.06eba8214db68p-3);
+    return p;
+}
+
+// erf(t) = 1 - exp(-t^2) erfc_tail((t - 3) / (t + 3)), for x from -0.5 to 0.34.
+fn erfc_tail(x: Float) -> Float {
+    var p: Float = 0x1.570934484d2d3p-20;
+    p = fma(p, x, 0x1.0f20e6643edb2p-19);
+    p = fma(p, x, -0x1.0cbe6e6f3a642p-17);
+    p = fma(p, x, -0x1.af1ce5b071767p-17);
+    p = fma(p, x, 0x1.0cb25ed3674dbp-14);
+    p = fma(p, x, 0x1.7b9fbeaf71bd8p-15);
+    p = fma(p, x, -0x1.39085c2a16d6ep-11);
+    p = fma(p, x, 0x1.73101e7e8a2cp-11);
+    p = fma(p, x, 0x1.17c83901e621ap-8);
+    p = fma(p, x, -0x1.8fa58eb5a2ed2p-6);
+    p = fma(p, x, 0x1.258b13b012762p-4);
+    p = fma(p, x, -0x1.336ffbef08df5p-3);
+    p = fma(p, x, 0x1.f6ff2041059adp-3);
+    p = fma(p, x, -0x1.4e102b9cf8511p-2);
+    p = fma(p, x, 0x1.6e9827d229d2dp-3);
     return p;
 }
