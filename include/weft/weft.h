@@ -31,5 +31,6 @@
 #include "molecule.h"
 #include "space.h"
 #include "table.h"
+#include "terms.h"
 
 #endif

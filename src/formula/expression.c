@@ -4,7 +4,7 @@
 
 uint32_t expression_add_node(struct expression *expression, struct node node, struct span span) {
     uint32_t id = dag_add(&expression->dag, node);
-    if (id == expression->spans.count)
+    while (id >= expression->spans.count)
         LIST_PUSH(expression->dag.arena, &expression->spans, span);
     return id;
 }

@@ -39,6 +39,9 @@ struct expression {
 /* Fills in an expression that has its source. Fails through the arena. */
 void expression_parse(struct arena *arena, struct expression *expression);
 
+/* Text that parses to the same outputs, of which the last must be the value. */
+const char *expression_to_text(struct arena *arena, const struct expression *expression);
+
 /* The node of the input of that name, which is added if it is new. */
 uint32_t expression_add_input(struct expression *expression, const char *name, struct span span);
 uint32_t expression_add_node(struct expression *expression, struct node node, struct span span);

@@ -1,7 +1,7 @@
 /* Statements and operators, by precedence. */
 #include "formula/parser.h"
 
-static const struct operator_symbol {
+static const struct spelling {
     const char *symbol;
     enum op op;
     enum precedence precedence;
@@ -28,19 +28,26 @@ static const struct operator_symbol {
     {"^", OP_POWER, BINDS_POWER},
 };
 
-static const struct operator_symbol prefixes[] = {
+static const struct spelling prefixes[] = {
     {"not", OP_LOGICAL_NOT, BINDS_NOT},
     {"-", OP_NEGATE, BINDS_SIGN},
     {"+", OP_POSITIVE, BINDS_SIGN},
     {"~", OP_INVERT, BINDS_SIGN},
 };
 
-static const struct operator_symbol *find_symbol(const struct formula_parser *parser,
-                                                 const struct operator_symbol *table,
-                                                 size_t count) {
+static const struct spelling *find_symbol(const struct formula_parser *parser,
+                                          const struct spelling *table, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (at_symbol(parser, table[i].symbol))
             return &table[i];
+    return NULL;
+}
+
+const char *operator_symbol(unsigned op) {
+    const struct spelling *table = op_arity(op) == 1 ? prefixes : infixes;
+    for (size_t i = 0; i < (table == prefixes ? COUNT_OF(prefixes) : COUNT_OF(infixes)); i++)
+        if (table[i].op == op)
+            return table[i].symbol;
     return NULL;
 }
 
@@ -103,7 +110,7 @@ static bool at_line_end(const struct formula_parser *parser) {
 }
 
 static void parse_prefix(struct formula_parser *parser) {
-    const struct operator_symbol *prefix = find_symbol(parser, prefixes, COUNT_OF(prefixes));
+    const struct spelling *prefix = find_symbol(parser, prefixes, COUNT_OF(prefixes));
     if (at_symbol(parser, "not") && waiting_precedence(parser) > BINDS_NOT)
         FAIL_AT(parser, parser->token.span, "'not' needs parentheses here, as in (not x)");
     if (at_symbol(parser, "None"))
@@ -187,7 +194,7 @@ static _Noreturn void refuse_separator(struct formula_parser *parser) {
 
 /* Reads what stands between two operands. Returns false where a call's ')' is next instead. */
 static bool parse_separator(struct formula_parser *parser) {
-    const struct operator_symbol *infix = find_symbol(parser, infixes, COUNT_OF(infixes));
+    const struct spelling *infix = find_symbol(parser, infixes, COUNT_OF(infixes));
     if (!infix) {
         reduce(parser, BINDS_OR);
         if (!open_call(parser) || !at_symbol(parser, ","))

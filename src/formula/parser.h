@@ -76,6 +76,9 @@ static inline _Noreturn void fail_expecting(struct formula_parser *parser, const
     FAIL_AT(parser, span, "expected %s, found '%.*s'", what, QUOTE(parser, span));
 }
 
+/* The operator that stands for `op`, or NULL. */
+const char *operator_symbol(unsigned op);
+
 /* The node of a call to the function of this name, without its operands. */
 struct node parse_function_name(struct formula_parser *parser, struct term_token name);
 

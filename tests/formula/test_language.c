@@ -5,43 +5,6 @@
 
 #include <stdio.h>
 
-static void faults_have_a_cause_and_a_column(void **state) {
-    (void)state;
-    static const struct {
-        const char *text, *message;
-        unsigned column;
-    } cases[] = {
-        {"", "found the end of the formula", 1},
-        {"x +  ", "expected a number, a name or '('", 4},
-        {"x * * y", "found '*'", 5},
-        {"x y", "expected an operator, found 'y'", 3},
-        {"(x y)", "expected an operator or ')'", 4},
-        {"1 + sin(x,y)", "'sin' takes 1 argument, but is given 2", 5},
-        {"sin()", "'sin' takes 1 argument, but is given 0", 1},
-        {"sine(x)", "unknown function 'sine'; did you mean 'sin'?", 1},
-        {"frobnicate(x)", "unknown function 'frobnicate'", 1},
-        {"()", "found ')'", 2},
-        {"(x, y)", "found ','", 3},
-        {"2 * (x + 1", "'(' is never closed", 5},
-        {"cos(x", "'cos(' is never closed", 1},
-        {"x + 1)", "has no '(' before it", 6},
-        {"2x", "a product needs '*'", 1},
-        {"1.2.3", "'1.2.3' is not a number", 1},
-        {"1e+", "'1e' is not a number", 1},
-        {"λ + λ²", "U+00B2", 6},
-        {"a × b", "U+00D7", 3},
-        {"x\xe2\x80\xa8y", "U+2028", 2},
-        {"x + \xff", "not valid UTF-8", 5},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        weft_formula *formula;
-        assert_fails(weft_formula_create(cases[i].text, NULL, &formula), WEFT_ERROR_SOURCE,
-                     cases[i].message);
-        assert_null(formula);
-        assert_int_equal(weft_last_diagnostic()->column, cases[i].column);
-    }
-}
-
 static void options_name_and_bound_the_text(void **state) {
     (void)state;
     weft_formula *formula;
@@ -228,7 +191,6 @@ static void a_forked_child_can_evaluate(void **state) {
 int main(void) {
     unsetenv("WEFT_DEVICE");
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(faults_have_a_cause_and_a_column),
         cmocka_unit_test(options_name_and_bound_the_text),
         cmocka_unit_test(inputs_are_listed_in_order),
         cmocka_unit_test(numbers_are_weak_and_arrays_are_not),

@@ -1,0 +1,82 @@
+/* A formula's terms, in public form. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "formula/formula.h"
+#include "formula/keywords.h"
+#include "formula/numbers.h"
+
+#include <string.h>
+
+struct terms {
+    weft_terms_info info; /* first, so that the caller's pointer leads back here */
+    struct arena arena;
+    const struct expression *expression; /* while it is filled */
+};
+
+static const weft_array *describe_number(struct arena *arena, const struct node *node) {
+    weft_array *number = ARENA_NEW(arena, weft_array);
+    number->flags = WEFT_ARRAY_NUMBER;
+    number->dtype = node->op == OP_REAL         ? WEFT_F64
+                    : node->op == OP_BOOL       ? WEFT_BOOL
+                    : node->payload > INT64_MAX ? WEFT_U64
+                                                : WEFT_I64;
+    memcpy(&number->number, &node->payload, sizeof node->payload);
+    return number;
+}
+
+static weft_term_info describe(struct terms *terms, const struct node *node) {
+    struct arena *arena = &terms->arena;
+    if (node->op == OP_INPUT) {
+        const char *name = terms->expression->inputs.items[node->payload].info.name;
+        return (weft_term_info){.input = arena_copy(arena, name, strlen(name))};
+    }
+    if (!op_arity(node->op))
+        return (weft_term_info){.number = describe_number(arena, node)};
+    weft_term *operands = ARENA_ARRAY(arena, weft_term, op_arity(node->op));
+    for (unsigned i = 0; i < op_arity(node->op); i++)
+        operands[i] = node->operands[i];
+    weft_call_options options = node_options(node);
+    return (weft_term_info){.function = node_function(node),
+                            .operand_count = op_arity(node->op),
+                            .operands = operands,
+                            .options = arena_copy(arena, &options, sizeof options),
+                            .reduces = op_is_reduction(node->op)};
+}
+
+static void fill(void *context) {
+    struct terms *terms = context;
+    const struct expression *expression = terms->expression;
+    uint32_t count = expression->dag.nodes.count;
+    const weft_term_info **infos = ARENA_ARRAY(&terms->arena, const weft_term_info *, count);
+    weft_term *outputs = ARENA_ARRAY(&terms->arena, weft_term, expression->outputs.count);
+    for (uint32_t id = 0; id < count; id++) {
+        weft_term_info info = describe(terms, dag_node(&expression->dag, id));
+        infos[id] = arena_copy(&terms->arena, &info, sizeof info);
+    }
+    LIST_FOR (i, &expression->outputs)
+        outputs[i] = expression->outputs.items[i].node;
+    terms->info = (weft_terms_info){count, infos, expression->outputs.count, outputs};
+}
+
+weft_status weft_terms_create(const weft_formula *formula, weft_terms_info **out_info) {
+    REQUIRE(out_info);
+    *out_info = NULL;
+    REQUIRE(formula);
+    struct terms *terms = memory_zeroed(sizeof *terms);
+    if (!terms)
+        return FAIL_MEMORY();
+    terms->expression = &formula->expression;
+    weft_status status = arena_run(&terms->arena, fill, terms);
+    if (status == WEFT_OK)
+        *out_info = &terms->info;
+    else
+        weft_terms_release(&terms->info);
+    return status;
+}
+
+void weft_terms_release(weft_terms_info *info) {
+    struct terms *terms = (struct terms *)info;
+    if (terms)
+        arena_free(&terms->arena);
+    memory_free(terms);
+}
