@@ -8,7 +8,7 @@
 /* One surface or several, in host memory. It never changes. */
 typedef struct weft_mesh weft_mesh;
 
-/* Triangles that share their vertices. A pointer is NULL if its count is 0. */
+/* Triangles that share their vertices. A pointer may be NULL if its count is 0. */
 typedef struct weft_surface {
     double level; /* the field's value on the surface */
     uint64_t vertex_count, triangle_count;
@@ -17,6 +17,7 @@ typedef struct weft_surface {
     const uint32_t *triangles; /* three vertices each, from 0, anticlockwise seen from outside */
 } weft_surface;
 
+/* The process keeps the memory of the last one, if that is 64 MiB or less, for the next. */
 WEFT_API void weft_mesh_release(weft_mesh *mesh);
 
 /* NULL past the last surface. Valid, with its arrays, while the mesh lives. */
@@ -37,7 +38,7 @@ typedef struct weft_picture_options {
     const uint32_t *colors;
     size_t color_count;
     uint32_t width, height; /* of a file, in pixels; default: 4 to 3, and 1600 wide */
-    double opacity;         /* of the surfaces, up to 1; default 0.8 */
+    double opacity;         /* of the surfaces, up to 1; default 0.72 */
     double view[3];         /* the direction towards the viewer; default: from the principal axes */
     double up[3];           /* the direction that points up; default: the longest axis lies level */
     bool transparent;       /* the background; default: white */

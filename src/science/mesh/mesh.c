@@ -3,18 +3,15 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-weft_status mesh_create(const double *levels, size_t count, weft_mesh **out_mesh) {
-    weft_mesh *mesh = memory_zeroed(sizeof *mesh + count * sizeof(weft_surface));
-    if (!mesh)
-        return FAIL_MEMORY();
-    mesh->surface_count = count;
-    for (size_t i = 0; i < count; i++)
-        mesh->surfaces[i].level = levels[i];
-    *out_mesh = mesh;
-    return WEFT_OK;
-}
+#include <stdatomic.h>
 
-void weft_mesh_release(weft_mesh *mesh) {
+enum { LARGEST_SPARE = 64 << 20 };
+
+/* The mesh that was released last, whose arrays the next one takes over. The system would take them
+ * back, and fresh pages cost more time than a GPU needs for a whole mesh. */
+static _Atomic(weft_mesh *) spare;
+
+static void destroy(weft_mesh *mesh) {
     for (size_t i = 0; mesh && i < mesh->surface_count; i++) {
         memory_free((void *)mesh->surfaces[i].positions);
         memory_free((void *)mesh->surfaces[i].normals);
@@ -23,11 +20,38 @@ void weft_mesh_release(weft_mesh *mesh) {
     memory_free(mesh);
 }
 
+weft_status mesh_create(const double *levels, size_t count, weft_mesh **out_mesh) {
+    weft_mesh *mesh = memory_zeroed(sizeof *mesh + count * sizeof(weft_surface));
+    if (!mesh)
+        return FAIL_MEMORY();
+    weft_mesh *old = atomic_exchange(&spare, NULL);
+    mesh->surface_count = count;
+    for (size_t i = 0; i < count; i++) {
+        weft_surface *surface = &mesh->surfaces[i];
+        if (old && i < old->surface_count) {
+            *surface = old->surfaces[i];
+            old->surfaces[i] = (weft_surface){0};
+        }
+        surface->level = levels[i];
+        surface->vertex_count = surface->triangle_count = 0;
+    }
+    destroy(old);
+    *out_mesh = mesh;
+    return WEFT_OK;
+}
+
+void weft_mesh_release(weft_mesh *mesh) {
+    uint64_t items = 0;
+    for (size_t i = 0; mesh && i < mesh->surface_count; i++)
+        items += 2 * mesh->surfaces[i].vertex_count + mesh->surfaces[i].triangle_count;
+    destroy(items && items * ITEM_SIZE <= LARGEST_SPARE ? atomic_exchange(&spare, mesh) : mesh);
+}
+
 /* Returns the array, which stays as it was if *out_added is NULL. */
 static void *extend(const void *array, uint64_t count, uint64_t added, void **out_added) {
-    char *larger = added ? memory_resize((void *)array, (count + added) * ITEM_SIZE) : NULL;
-    *out_added = larger ? larger + count * ITEM_SIZE : NULL;
-    return larger ? larger : (void *)array;
+    char *resized = memory_resize((void *)array, (count + added) * ITEM_SIZE);
+    *out_added = resized ? resized + count * ITEM_SIZE : NULL;
+    return resized ? resized : (void *)array;
 }
 
 weft_status surface_extend(weft_surface *surface, uint64_t vertices, uint64_t triangles,
@@ -39,7 +63,7 @@ weft_status surface_extend(weft_surface *surface, uint64_t vertices, uint64_t tr
     surface->positions = extend(surface->positions, surface->vertex_count, vertices, &positions);
     surface->normals = extend(surface->normals, surface->vertex_count, vertices, &normals);
     surface->triangles = extend(surface->triangles, surface->triangle_count, triangles, &corners);
-    if ((vertices && (!positions || !normals)) || (triangles && !corners))
+    if (!positions || !normals || !corners)
         return FAIL_MEMORY();
     surface->vertex_count += vertices;
     surface->triangle_count += triangles;

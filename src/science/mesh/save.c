@@ -95,10 +95,31 @@ static void put_ply(struct output *output, const weft_mesh *mesh,
 
 static void put_obj_vectors(struct output *output, const char *keyword, const float *vectors,
                             uint64_t count) {
-    for (uint64_t i = 0; i < 3 * count && output->status == WEFT_OK; i += 3)
-        put_text(output, "%s %s %s %s\n", keyword, number_format(vectors[i], WEFT_F32).string,
-                 number_format(vectors[i + 1], WEFT_F32).string,
-                 number_format(vectors[i + 2], WEFT_F32).string);
+    for (uint64_t i = 0; i < count; i++) {
+        put(output, keyword, strlen(keyword));
+        char *start = output->bytes + output->size, *end = start;
+        for (int axis = 0; axis < 3; axis++) {
+            *end++ = ' ';
+            end = number_write(end, vectors[3 * i + axis], WEFT_F32, NUMBER_PLAIN);
+        }
+        *end++ = '\n';
+        advance(output, (size_t)(end - start));
+    }
+}
+
+/* Each corner names its position and then its normal. */
+static void put_obj_face(struct output *output, const uint32_t *corners, uint64_t first) {
+    char *start = output->bytes + output->size, *end = start;
+    *end++ = 'f';
+    for (int corner = 0; corner < 3; corner++) {
+        *end++ = ' ';
+        end = number_write_integer(end, first + corners[corner]);
+        *end++ = '/';
+        *end++ = '/';
+        end = number_write_integer(end, first + corners[corner]);
+    }
+    *end++ = '\n';
+    advance(output, (size_t)(end - start));
 }
 
 static void put_obj(struct output *output, const weft_mesh *mesh) {
@@ -108,11 +129,8 @@ static void put_obj(struct output *output, const weft_mesh *mesh) {
         put_text(output, "o level_%s\n", number_format(surface->level, WEFT_F64).string);
         put_obj_vectors(output, "v", surface->positions, surface->vertex_count);
         put_obj_vectors(output, "vn", surface->normals, surface->vertex_count);
-        for (uint64_t i = 0; i < 3 * surface->triangle_count && output->status == WEFT_OK; i++) {
-            uint64_t vertex = first + surface->triangles[i];
-            put_text(output, "%s %" PRIu64 "//%" PRIu64 "%s", i % 3 ? "" : "f", vertex, vertex,
-                     i % 3 == 2 ? "\n" : "");
-        }
+        for (uint64_t i = 0; i < surface->triangle_count; i++)
+            put_obj_face(output, surface->triangles + 3 * i, first);
         first += surface->vertex_count;
     }
 }

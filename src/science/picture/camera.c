@@ -73,6 +73,70 @@ static double skew(const struct molecule_model *molecule, struct vector centre,
     return sum;
 }
 
+enum { MAP_SIDE = 64, MAX_MAPPED_VERTICES = 8192 };
+
+/* Which cells of a coarse picture of the scene hold something. */
+struct map {
+    struct camera camera;
+    struct vector centre;
+    double reach;
+    bool marked[MAP_SIDE][MAP_SIDE];
+    double count;
+};
+
+static void mark(struct map *map, struct vector point, int radius) {
+    struct vector at = camera_turn(&map->camera, vector_subtract(point, map->centre));
+    double x = MAP_SIDE * (at.x / map->reach + 1) / 2, y = MAP_SIDE * (at.y / map->reach + 1) / 2;
+    if (!(x > 0 && x < MAP_SIDE && y > 0 && y < MAP_SIDE))
+        return;
+    for (int row = MAX((int)y - radius, 0); row <= MIN((int)y + radius, MAP_SIDE - 1); row++) {
+        for (int col = MAX((int)x - radius, 0); col <= MIN((int)x + radius, MAP_SIDE - 1); col++) {
+            map->count += !map->marked[row][col];
+            map->marked[row][col] = true;
+        }
+    }
+}
+
+/* The area that the surfaces and the atoms cover is largest where they hide each other least. */
+static double visibility(const weft_mesh *mesh, const struct molecule_model *molecule,
+                         const struct map *empty) {
+    struct map lobes = *empty, atoms = *empty;
+    for (size_t index = 0; index < mesh->surface_count; index++) {
+        const weft_surface *surface = &mesh->surfaces[index];
+        for (uint64_t i = 0; i < surface->vertex_count;
+             i += surface->vertex_count / MAX_MAPPED_VERTICES + 1)
+            mark(&lobes, surface_position(surface, i), 1);
+    }
+    for (uint32_t i = 0; i < molecule->ball_count; i++)
+        mark(&atoms, molecule->solids.items[i].from, 3);
+    return (lobes.count + 1) * sqrt(atoms.count + 1);
+}
+
+/* Of some views at a slant to the widest side, with a liking for those that are nearly straight. */
+static struct camera clearest_view(const weft_mesh *mesh, const struct molecule_model *molecule,
+                                   struct map map) {
+    static const double slants[] = {12, -12, 30, -30, 50, -50};
+    const struct camera straight = map.camera;
+    struct camera best = straight;
+    double best_score = 0;
+    for (size_t i = 0; i < COUNT_OF(slants) * COUNT_OF(slants); i++) {
+        map.camera = straight;
+        rotate(&map.camera.up, &map.camera.back, slants[i % COUNT_OF(slants)] * degree);
+        rotate(&map.camera.back, &map.camera.right, slants[i / COUNT_OF(slants)] * degree);
+        double score =
+            visibility(mesh, molecule, &map) * (5 + vector_dot(map.camera.back, straight.back));
+        if (score > best_score) {
+            best = map.camera;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static double width(const struct spread *spread) {
+    return sqrt(spread->rows[0].x + spread->rows[1].y + spread->rows[2].z);
+}
+
 static struct camera automatic_camera(const weft_mesh *mesh,
                                       const struct molecule_model *molecule) {
     struct spread atoms = {0}, vertices = {0};
@@ -87,11 +151,13 @@ static struct camera automatic_camera(const weft_mesh *mesh,
     struct camera camera = principal_axes(&both);
     if (skew(molecule, both.centre, camera.up) < -1e-3)
         rotate(&camera.right, &camera.up, 180 * degree);
+    if (!is_nodal_plane(mesh, both.centre, camera.back))
+        return clearest_view(
+            mesh, molecule,
+            (struct map){camera, both.centre, 2.5 * MAX(width(&both), width(&vertices))});
     /* Seen from straight above, one lobe of each pair would hide the other. */
-    bool is_pi = is_nodal_plane(mesh, both.centre, camera.back);
-    rotate(&camera.right, &camera.up, (is_pi ? 20 : 0) * degree);
-    rotate(&camera.up, &camera.back, (is_pi ? 66 : -14) * degree);
-    rotate(&camera.back, &camera.right, (is_pi ? 0 : 12) * degree);
+    rotate(&camera.right, &camera.up, 20 * degree);
+    rotate(&camera.up, &camera.back, 64 * degree);
     return camera;
 }
 

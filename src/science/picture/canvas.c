@@ -48,8 +48,8 @@ static struct layer blend_corners(const struct corner *const corners[3], const i
     return layer;
 }
 
-void canvas_add_triangle(struct canvas *canvas, const struct corner *const corners[3],
-                         uint32_t color) {
+static void add_flat_triangle(struct canvas *canvas, const struct corner *const corners[3],
+                              uint32_t color) {
     struct edge edges[3];
     struct vector low = VECTOR_AT(corners[0]->position), high = low;
     for (int i = 0; i < 3; i++) {
@@ -81,6 +81,43 @@ void canvas_add_triangle(struct canvas *canvas, const struct corner *const corne
     }
 }
 
+/* Phong tessellation: half way from the flat point to its projections on the tangent planes. */
+static struct corner curved_point(const struct corner *const corners[3], const double weights[3]) {
+    struct vector flat = {0}, normal = {0}, rise = {0};
+    for (int i = 0; i < 3; i++) {
+        flat = vector_mix(flat, 1, VECTOR_AT(corners[i]->position), weights[i]);
+        normal = vector_mix(normal, 1, VECTOR_AT(corners[i]->normal), weights[i]);
+    }
+    for (int i = 0; i < 3; i++) {
+        struct vector own = VECTOR_AT(corners[i]->normal);
+        double height = vector_dot(vector_subtract(VECTOR_AT(corners[i]->position), flat), own);
+        rise = vector_mix(rise, 1, own, weights[i] * height);
+    }
+    return corner_at(vector_mix(flat, 1, rise, 0.5), normal);
+}
+
+void canvas_add_triangle(struct canvas *canvas, const struct corner *const corners[3],
+                         int divisions, uint32_t color) {
+    if (divisions == 1) {
+        add_flat_triangle(canvas, corners, color);
+        return;
+    }
+    struct corner points[MAX_DIVISIONS + 1][MAX_DIVISIONS + 1];
+    const double part = 1.0 / divisions;
+    for (int u = 0; u <= divisions; u++) {
+        for (int v = 0; u + v <= divisions; v++) {
+            points[u][v] =
+                curved_point(corners, (double[]){(divisions - u - v) * part, u * part, v * part});
+            if (u == 0)
+                continue;
+            const struct corner *here = &points[u][v], *below = &points[u - 1][v];
+            add_flat_triangle(canvas, (const struct corner *[]){below, here, below + 1}, color);
+            if (v > 0)
+                add_flat_triangle(canvas, (const struct corner *[]){here - 1, here, below}, color);
+        }
+    }
+}
+
 void canvas_add_solid(struct canvas *canvas, const struct solid *solid) {
     struct vector reach = {solid->radius, solid->radius};
     struct window window = clip(canvas, vector_subtract(vector_min(solid->from, solid->to), reach),
@@ -99,7 +136,7 @@ void canvas_add_solid(struct canvas *canvas, const struct solid *solid) {
             if (b * b <= a * c)
                 continue;
             double z = (sqrt(b * b - a * c) - b) / a, along = vector_dot(start, axis) + z * axis.z;
-            struct vector normal = vector_mix(off, 1, ray, z);
+            struct vector normal = vector_mix(off, 1 / solid->radius, ray, z / solid->radius);
             if (along >= 0 && along <= length)
                 add_layer(canvas, x, y,
                           (struct layer){(float)(solid->from.z + z),

@@ -18,7 +18,7 @@ enum material { MATERIAL_SOLID, MATERIAL_OUTSIDE, MATERIAL_INSIDE };
 
 struct layer {
     float depth;
-    float normal[3]; /* of any length */
+    float normal[3]; /* of about unit length */
     uint32_t color : 24, material : 8;
 };
 
@@ -36,9 +36,18 @@ struct corner {
     float position[3], normal[3];
 };
 
-/* Triangles that share an edge never both cover a sample, and leave none out. */
+static inline struct corner corner_at(struct vector position, struct vector normal) {
+    return (struct corner){{(float)position.x, (float)position.y, (float)position.z},
+                           {(float)normal.x, (float)normal.y, (float)normal.z}};
+}
+
+enum { MAX_DIVISIONS = 6 };
+
+/* With more than one division along its sides, the triangle bulges to follow its normals, by less
+ * than a third of its longest side. Two that share an edge never both cover a sample there, and
+ * leave none out. */
 void canvas_add_triangle(struct canvas *canvas, const struct corner *const corners[3],
-                         uint32_t color);
+                         int divisions, uint32_t color);
 
 void canvas_add_solid(struct canvas *canvas, const struct solid *solid);
 

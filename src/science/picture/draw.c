@@ -10,7 +10,8 @@
 enum { MAX_PAINTERS = 16 }; /* each has a canvas of some megabytes */
 
 static const double filled_part = 0.9; /* of the picture's width or height */
-static const double deepest_haze = 0.22;
+static const double smooth_side = 12;  /* pixels; longer straight sides show in an outline */
+static const double deepest_haze = 0.25;
 
 struct triangle {
     uint32_t surface, index;
@@ -18,6 +19,11 @@ struct triangle {
 
 struct strip {
     LIST(struct triangle) triangles;
+};
+
+struct projection {
+    struct corner *corners;
+    int divisions;
 };
 
 struct drawing {
@@ -31,7 +37,7 @@ struct drawing {
     double scale;         /* samples in a unit of length */
     struct look look;
     struct molecule_model molecule;
-    struct corner **corners; /* of each surface */
+    struct projection *surfaces;
     struct strip *strips;
     int64_t strip_count;
     struct canvas canvases[MAX_PAINTERS];
@@ -78,28 +84,48 @@ static struct vector project(const struct drawing *drawing, struct vector point)
                            drawing->scale * turned.z};
 }
 
+static void find_corners(const struct drawing *drawing, struct triangle triangle,
+                         const struct corner *corners[3]) {
+    const uint32_t *vertices = drawing->mesh->surfaces[triangle.surface].triangles;
+    for (uint64_t i = 0; i < 3; i++)
+        corners[i] = &drawing->surfaces[triangle.surface]
+                          .corners[vertices[3 * (uint64_t)triangle.index + i]];
+}
+
+/* Gives the triangle to each strip that it may touch, and returns its longest side. */
+static double share_triangle(struct drawing *drawing, struct triangle triangle) {
+    const struct corner *corners[3];
+    find_corners(drawing, triangle, corners);
+    double top = INFINITY, bottom = -INFINITY, longest = 0;
+    for (int i = 0; i < 3; i++) {
+        struct vector at = VECTOR_AT(corners[i]->position);
+        top = MIN(top, at.y);
+        bottom = MAX(bottom, at.y);
+        longest = fmax(
+            longest, vector_length(vector_subtract(at, VECTOR_AT(corners[(i + 1) % 3]->position))));
+    }
+    int64_t first = (int64_t)fmax((top - longest / 3) / STRIP_SAMPLES, 0);
+    int64_t last =
+        (int64_t)fmin((bottom + longest / 3) / STRIP_SAMPLES, (double)drawing->strip_count - 1);
+    for (int64_t strip = first; strip <= last; strip++)
+        LIST_PUSH(&drawing->arena, &drawing->strips[strip].triangles, triangle);
+    return longest;
+}
+
 static void project_surface(struct drawing *drawing, uint32_t index) {
     const weft_surface *surface = &drawing->mesh->surfaces[index];
     struct corner *corners = ARENA_ARRAY(&drawing->arena, struct corner, surface->vertex_count + 1);
-    drawing->corners[index] = corners;
+    drawing->surfaces[index].corners = corners;
     for (uint64_t i = 0; i < surface->vertex_count; i++) {
-        struct vector at = project(drawing, surface_position(surface, i));
         struct vector normal = camera_turn(&drawing->camera, surface_normal(surface, i));
-        corners[i] = (struct corner){{(float)at.x, (float)at.y, (float)at.z},
-                                     {(float)normal.x, (float)-normal.y, (float)normal.z}};
+        normal.y = -normal.y;
+        corners[i] = corner_at(project(drawing, surface_position(surface, i)), normal);
     }
-    for (uint32_t i = 0; i < surface->triangle_count; i++) {
-        int64_t first = drawing->strip_count, last = 0;
-        for (int corner = 0; corner < 3; corner++) {
-            uint32_t vertex = surface->triangles[3 * (uint64_t)i + corner];
-            int64_t strip = (int64_t)corners[vertex].position[1] / STRIP_SAMPLES;
-            first = MIN(first, strip);
-            last = MAX(last, strip);
-        }
-        for (int64_t strip = MAX(first, 0); strip <= MIN(last, drawing->strip_count - 1); strip++)
-            LIST_PUSH(&drawing->arena, &drawing->strips[strip].triangles,
-                      (struct triangle){index, i});
-    }
+    double sides = 0;
+    for (uint32_t i = 0; i < surface->triangle_count; i++)
+        sides += share_triangle(drawing, (struct triangle){index, i});
+    double usual_side = sides / ((double)surface->triangle_count + 1) / SAMPLES;
+    drawing->surfaces[index].divisions = (int)fmin(1 + usual_side / smooth_side, MAX_DIVISIONS);
 }
 
 static void fill_canvas(const struct drawing *drawing, struct canvas *canvas, int64_t strip) {
@@ -110,11 +136,9 @@ static void fill_canvas(const struct drawing *drawing, struct canvas *canvas, in
     }
     LIST_FOR (i, &drawing->strips[strip].triangles) {
         struct triangle triangle = drawing->strips[strip].triangles.items[i];
-        const struct corner *all = drawing->corners[triangle.surface];
-        const uint32_t *vertices =
-            &drawing->mesh->surfaces[triangle.surface].triangles[3 * (uint64_t)triangle.index];
-        const struct corner *corners[] = {&all[vertices[0]], &all[vertices[1]], &all[vertices[2]]};
-        canvas_add_triangle(canvas, corners,
+        const struct corner *corners[3];
+        find_corners(drawing, triangle, corners);
+        canvas_add_triangle(canvas, corners, drawing->surfaces[triangle.surface].divisions,
                             surface_color(drawing->mesh, triangle.surface, &drawing->options));
     }
 }
@@ -155,7 +179,7 @@ static void draw(void *context) {
     }
     drawing->strip_count = (int64_t)divide_up(options->height, STRIP_ROWS);
     drawing->strips = ARENA_ARRAY(arena, struct strip, (size_t)drawing->strip_count);
-    drawing->corners = ARENA_ARRAY(arena, struct corner *, drawing->mesh->surface_count);
+    drawing->surfaces = ARENA_ARRAY(arena, struct projection, drawing->mesh->surface_count);
     for (uint32_t index = 0; index < drawing->mesh->surface_count; index++)
         project_surface(drawing, index);
     unsigned painters = MIN(pool_size(), MAX_PAINTERS);

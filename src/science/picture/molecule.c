@@ -25,8 +25,8 @@ static double covalent_radius(uint32_t element) {
 static uint32_t element_color(uint32_t element) {
     enum { NOBLE = 0x7fd4e0, ALKALI = 0x9b59d6, EARTH = 0x4fb84a, METAL = 0x9aa5b8 };
     static const uint32_t colors[] = {
-        [0] = 0xe87fc0,  [1] = 0xf4f4f4,  [2] = NOBLE,     [3] = ALKALI,    [4] = EARTH,
-        [5] = 0xf2a9a0,  [6] = 0x55585e,  [7] = 0x2f47d8,  [8] = 0xe0201c,  [9] = 0x9be05a,
+        [0] = 0xe87fc0,  [1] = 0xe6e6e6,  [2] = NOBLE,     [3] = ALKALI,    [4] = EARTH,
+        [5] = 0xf2a9a0,  [6] = 0x4c4f55,  [7] = 0x2f47d8,  [8] = 0xe0201c,  [9] = 0x9be05a,
         [10] = NOBLE,    [11] = ALKALI,   [12] = EARTH,    [14] = 0xdcbf98, [15] = 0xf07d12,
         [16] = 0xf2d827, [17] = 0x2fcc3a, [18] = NOBLE,    [19] = ALKALI,   [20] = EARTH,
         [26] = 0xcf6232, [27] = 0xe58a9c, [28] = 0x5cbf66, [29] = 0xc47a3c, [34] = 0xf5a623,

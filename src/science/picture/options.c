@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { DEFAULT_WIDTH = 1600, BLUE = 0x2a7de1, ORANGE = 0xf58a1f };
+enum { DEFAULT_WIDTH = 1600, BLUE = 0x1670e6, ORANGE = 0xff8410 };
 
 static bool is_finite_point(const double *point) {
     return isfinite(vector_length(VECTOR_AT(point)));
@@ -30,7 +30,7 @@ weft_status picture_options_read(weft_picture_options *own, const weft_picture_o
     if (!(own->opacity >= 0 && own->opacity <= 1))
         return FAIL(WEFT_ERROR_ARGUMENT, "the opacity must be above 0 and at most 1");
     if (own->opacity == 0)
-        own->opacity = 0.8;
+        own->opacity = 0.72;
     if (!own->width)
         own->width = own->height ? own->height + own->height / 3 : DEFAULT_WIDTH;
     if (!own->height)

@@ -25,8 +25,9 @@ static double squared(double value, int times) {
 
 static double channel(uint32_t color, int shift, double diffuse, double shine) {
     double own = (color >> shift & 0xff) * (1.0 / 255);
-    double light = own * own * diffuse;
-    return sqrt(MIN(light + shine * (1 - light), 1));
+    /* Light that has bounced about in the shade keeps a colour's strongest parts. */
+    double light = own * own * (diffuse + 0.3 * own * own * positive(1 - diffuse));
+    return shine + (1 - shine) * sqrt(MIN(light, 1));
 }
 
 static struct paint light_layer(const struct layer *layer, const struct look *look, bool covered) {
@@ -34,13 +35,14 @@ static struct paint light_layer(const struct layer *layer, const struct look *lo
     struct vector normal = vector_scale(vector_unit(VECTOR_AT(layer->normal)), inside ? -1 : 1);
     double grazing = 1 - positive(normal.z);
     double wrapped = positive(0.8 * vector_dot(normal, key) + 0.2);
-    double diffuse = 0.16 + 0.86 * wrapped * wrapped + 0.2 * positive(vector_dot(normal, fill));
-    diffuse *= 1 - 0.6 * squared(grazing, 2);
+    double diffuse = 0.14 + 1.0 * wrapped * wrapped + 0.2 * positive(vector_dot(normal, fill));
+    diffuse *= 1 - 0.62 * grazing * grazing * grazing;
     double mirrored = positive(vector_dot(normal, key_mirror));
-    double shine = 0.55 * squared(mirrored, 7) + 0.08 * squared(mirrored, 4) +
-                   0.05 * squared(positive(vector_dot(normal, fill_mirror)), 6);
+    double shine = 0.62 * squared(mirrored, 7) + 0.13 * squared(mirrored, 4) +
+                   0.08 * squared(positive(vector_dot(normal, fill_mirror)), 6);
+    /* The inner side of an open surface is matt and pale. */
     if (inside)
-        shine = 0;
+        shine = covered ? 0 : 0.3;
     struct vector color = {channel(layer->color, 16, diffuse, shine),
                            channel(layer->color, 8, diffuse, shine),
                            channel(layer->color, 0, diffuse, shine)};
@@ -69,19 +71,43 @@ static uint8_t to_byte(double value) {
     return (uint8_t)(255 * MIN(positive(value), 1) + 0.5);
 }
 
-void canvas_shade(const struct canvas *canvas, const struct look *look, int64_t column, int64_t row,
-                  uint8_t rgba[4]) {
+/* Whether two samples of a pixel see the same things, with no edge between them. */
+static bool look_alike(const struct canvas *canvas, int64_t sample, int64_t other) {
+    if (canvas->counts[sample] != canvas->counts[other])
+        return false;
+    for (int i = 0; i < canvas->counts[sample]; i++) {
+        const struct layer *a = canvas_layer(canvas, sample, i),
+                           *b = canvas_layer(canvas, other, i);
+        struct vector turn = vector_subtract(VECTOR_AT(a->normal), VECTOR_AT(b->normal));
+        if (a->color != b->color || a->material != b->material || vector_dot(turn, turn) > 1e-3)
+            return false;
+    }
+    return true;
+}
+
+static struct paint shade_pixel(const struct canvas *canvas, const struct look *look,
+                                int64_t first) {
     const double weight = 1.0 / (SAMPLES * SAMPLES);
-    struct paint pixel = {0};
-    for (int64_t y = row * SAMPLES; y < (row + 1) * SAMPLES; y++) {
-        for (int64_t x = column * SAMPLES; x < (column + 1) * SAMPLES; x++) {
-            if (!canvas->counts[y * canvas->width + x])
+    const int64_t middle = first + SAMPLES / 2 * (canvas->width + 1);
+    const struct paint usual = shade_sample(canvas, look, middle);
+    struct paint pixel = usual;
+    for (int y = 0; y < SAMPLES; y++) {
+        for (int x = 0; x < SAMPLES; x++) {
+            int64_t sample = first + y * canvas->width + x;
+            if (look_alike(canvas, sample, middle))
                 continue;
-            struct paint sample = shade_sample(canvas, look, y * canvas->width + x);
-            pixel.color = vector_mix(pixel.color, 1, sample.color, weight);
-            pixel.alpha += weight * sample.alpha;
+            struct paint own = shade_sample(canvas, look, sample);
+            pixel.color =
+                vector_mix(pixel.color, 1, vector_subtract(own.color, usual.color), weight);
+            pixel.alpha += weight * (own.alpha - usual.alpha);
         }
     }
+    return pixel;
+}
+
+void canvas_shade(const struct canvas *canvas, const struct look *look, int64_t column, int64_t row,
+                  uint8_t rgba[4]) {
+    struct paint pixel = shade_pixel(canvas, look, (row * canvas->width + column) * SAMPLES);
     struct vector color =
         look->transparent && pixel.alpha > 0
             ? vector_scale(pixel.color, 1 / pixel.alpha)
