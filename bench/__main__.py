@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import check, cpu, cuda, kernels, startup, vulkan
+from . import check, cpu, cuda, isosurface, kernels, startup, vulkan
 from .measure import Session, Skipped, Table
 from .native import Weft
 
@@ -19,6 +19,8 @@ PARTS: dict[str, Callable[[Session], Table]] = {
     "interp": cpu.interpreter,
     "kernels-gpu": kernels.on_gpu,
     "kernels-cpu": kernels.on_cpu,
+    "isosurface-cpu": isosurface.on_cpu,
+    "isosurface-gpu": isosurface.on_gpu,
     "startup": startup.measure,
     "check": check.measure,
 }

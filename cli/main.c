@@ -5,14 +5,15 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &devices_command, &eval_command, &check_command, &compile_command, &run_command, NULL,
+    &devices_command, &eval_command, &isosurface_command, &check_command, &compile_command,
+    &run_command,     NULL,
 };
 
 static void print_help(void) {
     puts("usage: weft COMMAND [ARGUMENT]...\n\n"
          "Runs WGSL kernels and array formulas on GPUs and CPUs.\n\ncommands:");
     for (const struct command *const *command = commands; *command; command++)
-        printf("  %-8s %s\n", (*command)->name, (*command)->summary);
+        printf("  %-10s %s\n", (*command)->name, (*command)->summary);
     puts("\nexamples:");
     for (const struct command *const *command = commands; *command; command++)
         printf("  %s\n", (*command)->example);
@@ -43,7 +44,7 @@ int main(int argc, char **argv) {
     /* A write past the file size limit then fails like any other, and leaves nothing behind. */
     signal(SIGXFSZ, SIG_IGN);
     if (argc < 2)
-        fail_usage("a command is needed: devices, eval, check, compile or run");
+        fail_usage("a command is needed");
     bool help = !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help");
     if (help && argc > 2)
         print_command_help(find_command(argv[2]));

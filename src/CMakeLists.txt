@@ -23,6 +23,7 @@ foreach(type f32 f64)
             subnormals.wgsl)
   list(TRANSFORM parts PREPEND compiler/prelude/)
   embed_text(prelude_${type}_text ${parts})
+  embed_text(marching_${type}_text science/isosurface/${type}.wgsl science/isosurface/marching.wgsl)
 endforeach()
 
 # The interpreter's steps are built for each instruction set, and chosen at run time. The flags are

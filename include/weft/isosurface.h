@@ -28,8 +28,8 @@ typedef struct weft_isosurface_options {
 /* Makes a mesh with one surface for each level, and blocks until it is in host memory. The field
  * has three axes, any dtype and any strides, and lies on the host or on a device.
  *
- * A surface is closed wherever it stays inside the grid. Its triangles and their order are the same
- * on every device, and on one device no bit of it depends on the budget. */
+ * A surface is closed wherever it stays inside the grid, and no bit of it depends on the run, the
+ * device or the budget. If the job only makes a plan, *out_mesh is NULL. */
 WEFT_API weft_status weft_isosurface_extract(const weft_array *field, const double *levels,
                                              size_t level_count,
                                              const weft_isosurface_options *options,

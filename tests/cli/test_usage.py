@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from conftest import TOOL
 
-COMMANDS = ["devices", "eval", "check", "compile", "run"]
+COMMANDS = ["devices", "eval", "isosurface", "check", "compile", "run"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -2,6 +2,7 @@
 #ifndef WEFT_SCIENCE_ISOSURFACE_H
 #define WEFT_SCIENCE_ISOSURFACE_H
 
+#include "plan/job.h"
 #include "runtime/runtime.h"
 #include "weft/isosurface.h"
 
@@ -10,14 +11,28 @@ struct planes {
     uint64_t first, count;
 };
 
+/* Only `fill` is required of the functions. None is called for a plan or for an empty lattice. */
 struct field_source {
     weft_lattice lattice;
     weft_dtype dtype; /* f32 or f64 */
-    /* Starts the work that writes those planes in C order at the start of `values`, which is on the
-     * job's device. Slabs come in ascending order and overlap by up to three planes, so a point
-     * must get the same bits in any slab. */
-    weft_status (*fill)(void *context, struct planes planes, weft_buffer *values);
+    /* Making the whole field once. With a label it is the plan's first step. Its `needs.memory` is
+     * all that the source holds on the device, and its `history` stands for the whole job. */
+    struct work work;
+    /* The whole field in C order, if it already lies in a buffer or in host memory. It is read in
+     * place where the device can do that. */
+    struct kernel_operand resident;
+
     void *context;
+    /* Before the first slab. After a failure on a GPU the job may begin again on the CPU. */
+    weft_status (*begin)(void *context, struct job *job);
+    /* Starts the work that writes those planes in C order at the start of `values`. Slabs come in
+     * ascending order and overlap by up to three planes, so a point must get the same bits in any
+     * slab. A slab has at most 2^28 points, and fits one binding. */
+    weft_status (*fill)(void *context, struct job *job, struct planes planes, weft_buffer *values);
+    /* The planes are done with. */
+    void (*passed)(void *context, struct planes planes);
+    /* After each `begin`, whether or not anything failed. */
+    void (*end)(void *context);
 };
 
 struct isosurface_request {
@@ -26,9 +41,10 @@ struct isosurface_request {
     weft_inside inside;
 };
 
-/* Takes every level from each slab while it is on the device. */
+/* One job, which takes every level from each slab while it is on the device. For a plan it sets
+ * *out_mesh to NULL. */
 weft_status isosurface_run(const struct field_source *field,
-                           const struct isosurface_request *request, const weft_job_options *job,
-                           weft_mesh **out_mesh);
+                           const struct isosurface_request *request,
+                           const weft_job_options *options, weft_mesh **out_mesh);
 
 #endif
