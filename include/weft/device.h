@@ -36,6 +36,10 @@ typedef struct weft_device_options {
     const char *backends;
     /* Features to do without. Also WEFT_F16=0 and WEFT_SUBGROUPS=0. */
     uint32_t disabled_features;
+    /* The most bytes that this handle may hold, staging and pooled blocks included. Default: 90% of
+     * what is free on a discrete GPU when it is opened, and 75% on a device that uses the host's
+     * memory. */
+    uint64_t budget;
 } weft_device_options;
 
 typedef struct weft_device_info {
@@ -87,7 +91,41 @@ WEFT_API void weft_device_release(weft_device *device);
 /* Valid while the device lives. */
 WEFT_API const weft_device_info *weft_device_get_info(const weft_device *device);
 
-/* Blocks until all work given to the device so far has finished, and reports its failure. */
+/* Blocks until all work given to the device so far has finished, and reports its failure. After
+ * WEFT_ERROR_DEVICE from a wait or a submission, the handle refuses all further work. */
 WEFT_API weft_status weft_device_wait(weft_device *device);
+
+/* Names a point in one device's work. 0 has always been reached. */
+typedef uint64_t weft_ticket;
+
+/* A ticket for all work given to the device so far. */
+WEFT_API weft_status weft_device_mark(weft_device *device, weft_ticket *out_ticket);
+
+/* Blocks until the ticket is reached, or gives WEFT_ERROR_TIMEOUT after `seconds`. 0 polls, and
+ * INFINITY waits for good. */
+WEFT_API weft_status weft_device_wait_for(weft_device *device, weft_ticket ticket, double seconds);
+
+/* In bytes. The handle holds used + staging + pooled, which never passes the budget. */
+typedef struct weft_memory_usage {
+    size_t struct_size;
+    uint64_t budget;
+    uint64_t used;        /* by buffers, with their rounding; 0 once all are released */
+    uint64_t staging;     /* pinned host memory for transfers */
+    uint64_t pooled;      /* kept for reuse, or until its work has finished */
+    uint64_t free;        /* budget - used, since staging and the pool give way */
+    uint64_t peak;        /* the most that was held at once */
+    uint64_t allocations; /* how many times the driver has been asked for memory */
+    double utilisation;   /* used / budget */
+} weft_memory_usage;
+
+/* The caller sets `struct_size`. */
+WEFT_API weft_status weft_device_get_usage(weft_device *device, weft_memory_usage *usage);
+
+/* 0 selects the default. Fails if buffers already use more. Starts the peak anew. */
+WEFT_API weft_status weft_device_set_budget(weft_device *device, uint64_t budget);
+
+/* Waits for the device, then gives back its pooled memory and the kernels that only its cache
+ * holds. */
+WEFT_API weft_status weft_device_trim(weft_device *device);
 
 #endif

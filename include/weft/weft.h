@@ -16,6 +16,7 @@
 #define WEFT_WEFT_H
 
 #include "array.h"
+#include "batch.h"
 #include "buffer.h"
 #include "core.h"
 #include "cube.h"
@@ -27,10 +28,12 @@
 #include "kernel.h"
 #include "mesh.h"
 #include "module.h"
-#include "plan.h"
 #include "molecule.h"
+#include "native.h"
+#include "plan.h"
 #include "space.h"
 #include "table.h"
 #include "terms.h"
+#include "timing.h"
 
 #endif

@@ -1,14 +1,19 @@
-/* The table behind which each backend stands. The runtime has checked every argument already, and
- * holds the device's lock around alloc, free and submit. */
+/* The table behind which each backend stands.
+ *
+ * The runtime has checked every argument already. It pools memory, stages transfers, orders work,
+ * frees nothing that unfinished work uses, and makes no call on a GPU that was opened before a
+ * fork. Calls of submit, bake and order on one device never overlap each other. Any other call may
+ * come from any thread at any time. */
 #ifndef WEFT_BACKEND_BACKEND_H
 #define WEFT_BACKEND_BACKEND_H
 
 #include "compiler/ir/ir.h"
-#include "weft/device.h"
+#include "weft/native.h"
 
 /* Each backend casts these to types of its own. */
 struct backend_device;
 struct backend_kernel;
+struct backend_baked;
 
 /* What a backend found on this machine. The strings live in the arena. */
 struct backend_survey {
@@ -34,15 +39,28 @@ struct uuid_text {
 };
 struct uuid_text uuid_format(const void *bytes);
 
-/* One allocation. On a CPU, the runtime also makes these for host memory that is used in place. */
-struct backend_memory {
-    uint64_t handle; /* the backend's name for it, such as a device address */
-    void *host;      /* where the host can reach it, or NULL */
-    uint64_t size;
+enum memory_kind {
+    MEMORY_DEVICE,
+    /* The host's side of transfers: pinned, cached, coherent and at `host`. Only copies use it. */
+    MEMORY_STAGING,
+    /* The caller's memory, given in `host`, for kernels and copies to use in place. */
+    MEMORY_WRAPPED,
+    /* Another library's memory on this device, given in `handle`. */
+    MEMORY_IMPORTED,
+    /* Room for `size` timestamps. */
+    MEMORY_TIMESTAMPS
 };
 
-/* Part of an allocation, or with no `memory`, bytes of the host's that are read or written before
- * submit returns: a side of a copy, or a uniform that is passed by value. */
+struct backend_memory {
+    enum memory_kind kind;
+    uint64_t size;
+    uint64_t handle; /* the driver's name for it: see weft_buffer_get_native() */
+    void *host;      /* set for staging and wrapped memory, and for all of a CPU's */
+    void *own;       /* for the backend */
+};
+
+/* Part of an allocation. With no `memory`, it is bytes of the host's that are not used after submit
+ * returns: a uniform that is passed by value or, on a CPU, anything. */
 struct backend_range {
     const struct backend_memory *memory;
     void *host;
@@ -54,7 +72,14 @@ static inline char *range_on_host(const struct backend_range *range) {
     return (char *)(range->memory ? range->memory->host : range->host) + range->offset;
 }
 
-enum command_kind { COMMAND_DISPATCH, COMMAND_COPY, COMMAND_ZERO };
+/* The commands between two barriers are independent of each other, and may overlap. */
+enum command_kind {
+    COMMAND_DISPATCH,
+    COMMAND_COPY,
+    COMMAND_FILL,
+    COMMAND_BARRIER,  /* never first or last */
+    COMMAND_TIMESTAMP /* also a barrier: taken after all before it, and before all after it */
+};
 
 struct command {
     enum command_kind kind;
@@ -66,18 +91,57 @@ struct command {
             uint32_t base[3], groups[3];          /* the part of the grid to run; never empty */
             uint32_t grid[3];                     /* the whole grid */
             const weft_entry *entry;
+            /* Only on a CPU: NULL, or three u32 that replace `groups` and `grid` when it runs. */
+            const uint32_t *indirect;
         } dispatch;
+        /* At any alignment, never empty or overlapping, and with at most one side in staging. */
         struct {
             struct backend_range to, from;
         } copy;
-        struct backend_range zero;
+        /* The offset and size are multiples of 4, and the size is not 0. */
+        struct {
+            struct backend_range range;
+            uint32_t word;
+        } fill;
+        /* An index is used again only after it has been read. */
+        struct {
+            const struct backend_memory *memory;
+            uint32_t index;
+        } timestamp;
     };
+};
+
+/* The second takes only copies from staging, and the third only copies to it, besides timestamps.
+ * The first takes everything. */
+enum queue { QUEUE_COMPUTE, QUEUE_UPLOAD, QUEUE_DOWNLOAD, QUEUE_COUNT };
+
+/* Each queue's submissions are numbered 1, 2, 3 and so on, and 0 stands for none. */
+struct tickets {
+    uint64_t of[QUEUE_COUNT];
+};
+
+/* It starts once its queue's earlier submissions have finished, and sees what they wrote. */
+struct submission {
+    enum queue queue;
+    uint64_t ticket;
+    struct tickets after; /* submissions on other queues that must also finish first */
+    const struct command *commands;
+    size_t count;                /* may be 0 */
+    struct backend_baked *baked; /* NULL, or what bake made of these commands */
+    /* Later work is likely to be submitted before someone waits for this one. Without it, a wait
+     * for this ticket may also wait for what has been submitted to its queue since. */
+    bool marked;
+    bool lasting; /* the commands, and all that they point to, stay valid until it has finished */
 };
 
 /* What the runtime must know of an open device. */
 struct backend_limits {
     uint32_t max_groups[3];      /* in one dispatch command */
     uint32_t max_by_value_bytes; /* of all the uniforms that one kernel takes by value */
+    /* Ranges of one allocation, at multiples of 256 bytes, serve as well as separate ones. */
+    bool sub_allocates;
+    bool transfer_queues; /* without them, all goes to QUEUE_COMPUTE */
+    weft_native_device native;
 };
 
 struct backend {
@@ -90,11 +154,14 @@ struct backend {
      * long as the device. */
     weft_status (*open)(const char *which, struct backend_device **device, weft_device_info *info,
                         struct backend_limits *limits);
+    /* All has been freed and dropped, and all work has finished unless the device has failed. */
     void (*close)(struct backend_device *device);
 
-    /* Uninitialised. `free` may be called while submitted work still uses the memory. */
-    weft_status (*alloc)(struct backend_device *device, uint64_t size,
-                         struct backend_memory *memory);
+    /* Takes the kind and size from `memory`, and fills in the rest. New memory is uninitialised,
+     * and its size is a multiple of 16. Fails with WEFT_ERROR_MEMORY if freeing other memory could
+     * help, and with WEFT_ERROR_UNSUPPORTED for what it cannot wrap or import. `memory` does not
+     * move. */
+    weft_status (*alloc)(struct backend_device *device, struct backend_memory *memory);
     void (*free)(struct backend_device *device, struct backend_memory *memory);
 
     /* The kernel keeps no pointer into `ir`'s arena, but may point into its module. *note is NULL,
@@ -103,12 +170,31 @@ struct backend {
                            struct backend_kernel **kernel, const char **note);
     void (*drop_kernel)(struct backend_device *device, struct backend_kernel *kernel);
 
-    /* Commands take effect in order, after those submitted before. */
-    weft_status (*submit)(struct backend_device *device, const struct command *commands,
-                          size_t count);
+    /* Optional. Prepares commands, none of them a timestamp, to be submitted many times to
+     * QUEUE_COMPUTE, also while an earlier run is unfinished. By the time that it is dropped, the
+     * memory and kernels that it names may be gone. */
+    weft_status (*bake)(struct backend_device *device, const struct command *commands, size_t count,
+                        struct backend_baked **baked);
+    void (*drop_baked)(struct backend_device *device, struct backend_baked *baked);
 
-    /* Blocks until all that was submitted has finished. */
-    weft_status (*wait)(struct backend_device *device);
+    /* Starts the work without waiting for it, but may block while too much is queued. After
+     * WEFT_ERROR_DEVICE the runtime submits nothing more. Any other failure must have started
+     * nothing, and the ticket is used again. */
+    weft_status (*submit)(struct backend_device *device, const struct submission *submission);
+
+    /* Blocks until a submitted ticket has finished and the host sees what it wrote, or for at most
+     * `seconds`, which may be 0 or INFINITY. Then WEFT_ERROR_TIMEOUT needs no message. On success,
+     * it may raise *ticket to a later one that has finished too. */
+    weft_status (*wait)(struct backend_device *device, enum queue queue, uint64_t *ticket,
+                        double seconds);
+
+    /* With WEFT_FEATURE_TIMESTAMPS. Reads the first `count`, which have all been taken, as seconds
+     * from any one origin. */
+    weft_status (*timestamps)(struct backend_device *device, const struct backend_memory *memory,
+                              uint32_t count, double *seconds);
+
+    /* Optional. Orders QUEUE_COMPUTE against another library's stream: see weft_device_order(). */
+    weft_status (*order)(struct backend_device *device, uint64_t stream, weft_order order);
 };
 
 extern const struct backend cpu_backend, cuda_backend, hip_backend, opencl_backend, vulkan_backend,

@@ -3,7 +3,7 @@
 #define WEFT_RUNTIME_RUNTIME_H
 
 #include "base/common.h"
-#include "weft/kernel.h"
+#include "weft/batch.h"
 
 /* Every allocation is padded to a multiple of this many bytes. */
 enum { BUFFER_PADDING = 16 };
@@ -16,11 +16,36 @@ bool device_is_cpu(const weft_device *device);
 /* Nonzero, and never the same for two devices that this process opened. */
 uint64_t device_serial(const weft_device *device);
 
+/* Whether the device refuses all work: it has failed, or is a GPU opened before a fork. */
+bool device_is_lost(const weft_device *device);
+
+/* The bytes that new buffers and staging can take between them, by the budget. */
+uint64_t device_room(weft_device *device);
+
+/* The most of the budget that a buffer of this size takes when the pool holds nothing for it. A
+ * pooled block that is reused may be up to a quarter larger. */
+uint64_t buffer_footprint(uint64_t size);
+
+/* Allocates nothing, on the host or the device, if the pool has a block for it. */
 weft_status buffer_create_uninitialised(weft_device *device, uint64_t size,
                                         weft_buffer **out_buffer);
 
-/* Valid while the buffer lives. */
-weft_device *buffer_device(const weft_buffer *buffer);
+/* Takes one more reference, which weft_buffer_release() gives up. */
+void buffer_retain(weft_buffer *buffer);
+
+/* The buffer that a view is part of, or else the buffer itself. Adds the view's start to *offset.
+ */
+weft_buffer *buffer_root(weft_buffer *buffer, uint64_t *offset);
+
+/* Pinned host memory from the pool, within the budget. weft_buffer_copy() between it and a buffer
+ * runs on a transfer queue, beside kernels, and is ordered only against work on those two. */
+weft_status staging_create(weft_device *device, uint64_t size, weft_buffer **out_staging);
+
+/* The bytes of staging or of a CPU's buffer, else NULL. Call buffer_wait() before touching them. */
+void *buffer_host(const weft_buffer *buffer);
+
+/* Blocks until the work given so far on this buffer has finished. */
+weft_status buffer_wait(weft_buffer *buffer);
 
 /* Like weft_kernel_create(), but the uniforms travel with each launch, as many of them as the
  * device has room for. Only kernel_launch() can run such a kernel. */
@@ -32,8 +57,9 @@ bool kernel_is_by_value(const weft_kernel *kernel, size_t index);
 
 /* What one binding is bound to: `size` bytes at `offset` of either
  *
- * - a buffer, where they may reach into its padding, and the offset is a multiple of the device's
- *   binding_alignment, or on a CPU of the element's size; or
+ * - a buffer, where they may reach into its padding, which views and others' memory lack, and where
+ *   the offset in buffer_root() is a multiple of the device's binding_alignment, or on a CPU of the
+ *   element's size; or
  * - host memory, which is not used after the launch returns. It is a uniform that travels by value
  *   or, on a CPU, any binding, used in place and aligned to its element. */
 struct kernel_operand {
@@ -46,5 +72,12 @@ struct kernel_operand {
  * and sizes, but not overlap: ranges may coincide if each invocation reads before it writes. */
 weft_status kernel_launch(weft_kernel *kernel, const struct kernel_operand *operands,
                           weft_grid groups);
+
+/* The same as a step of a batch. By-value uniforms are copied, and all else is in buffers. */
+weft_status batch_launch(weft_batch *batch, weft_kernel *kernel,
+                         const struct kernel_operand *operands, weft_grid groups);
+
+/* Like weft_batch_submit(), but a CPU runs it on the calling thread, which is sooner. */
+weft_status batch_run(weft_batch *batch);
 
 #endif
