@@ -12,16 +12,24 @@
 enum {
     /* A kernel's first buffers get descriptors, and where they can, the others go by address. */
     PREFERRED_DESCRIPTORS = 31,
-    MOST_BY_VALUE_BYTES = 4096,
-    RANGE_MULTIPLE = 16
+    MOST_BY_VALUE_BYTES = 4096
 };
 
-enum extension { PUSH_DESCRIPTOR, SIZE_CONTROL, ATOMIC_FLOAT, BUDGET, NVIDIA_UNITS, AMD_UNITS };
+enum extension {
+    PUSH_DESCRIPTOR,
+    SIZE_CONTROL,
+    ATOMIC_FLOAT,
+    HOST_IMPORT,
+    BUDGET,
+    NVIDIA_UNITS,
+    AMD_UNITS
+};
 
 static const char *const extension_names[] = {
     [PUSH_DESCRIPTOR] = VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME,
     [SIZE_CONTROL] = VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME,
     [ATOMIC_FLOAT] = VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME,
+    [HOST_IMPORT] = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
     [BUDGET] = VK_EXT_MEMORY_BUDGET_EXTENSION_NAME,
     [NVIDIA_UNITS] = VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME,
     [AMD_UNITS] = VK_AMD_SHADER_CORE_PROPERTIES_EXTENSION_NAME,
@@ -44,6 +52,7 @@ struct offer {
     VkPhysicalDeviceVulkan12Properties v12;
     VkPhysicalDevicePushDescriptorPropertiesKHR push;
     VkPhysicalDeviceSubgroupSizeControlPropertiesEXT size_control;
+    VkPhysicalDeviceExternalMemoryHostPropertiesEXT import;
     VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia;
     VkPhysicalDeviceShaderCorePropertiesAMD amd;
     VkPhysicalDeviceMemoryProperties2 memory;
@@ -92,6 +101,7 @@ static weft_status read_offer(const struct vulkan_adapter *adapter, struct offer
     chain(head, &o->v12, TYPE(VULKAN_1_2_PROPERTIES), true);
     chain(head, &o->push, TYPE(PUSH_DESCRIPTOR_PROPERTIES_KHR), o->has[PUSH_DESCRIPTOR]);
     chain(head, &o->size_control, TYPE(SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT), o->has[SIZE_CONTROL]);
+    chain(head, &o->import, TYPE(EXTERNAL_MEMORY_HOST_PROPERTIES_EXT), o->has[HOST_IMPORT]);
     chain(head, &o->nvidia, TYPE(SHADER_SM_BUILTINS_PROPERTIES_NV), o->has[NVIDIA_UNITS]);
     chain(head, &o->amd, TYPE(SHADER_CORE_PROPERTIES_AMD), o->has[AMD_UNITS]);
     adapter->driver->GetPhysicalDeviceProperties2(adapter->handle, &o->core);
@@ -142,14 +152,38 @@ int vulkan_memory_type(const struct vulkan_adapter *adapter, uint32_t allowed,
     return -1;
 }
 
-static weft_status choose_queue(struct vulkan_adapter *adapter) {
+VkBufferUsageFlags vulkan_buffer_usage(const struct vulkan_adapter *adapter) {
+    return VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+           VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+           (adapter->has_addresses ? VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0);
+}
+
+static bool only_transfers(const VkQueueFamilyProperties *family) {
+    const VkQueueFlags others =
+        VK_QUEUE_SPARSE_BINDING_BIT | VK_QUEUE_PROTECTED_BIT | VK_QUEUE_TRANSFER_BIT;
+    return family->queueFlags & VK_QUEUE_TRANSFER_BIT && !(family->queueFlags & ~others);
+}
+
+/* A family that only transfers stands for the device's copy engines. */
+static weft_status choose_queues(struct vulkan_adapter *adapter) {
     VkQueueFamilyProperties families[16];
     uint32_t count = COUNT_OF(families);
     adapter->driver->GetPhysicalDeviceQueueFamilyProperties(adapter->handle, &count, families);
-    uint32_t family = adapter->queue_family = vulkan_best_family(families, count);
-    if (family == count)
+    uint32_t compute = vulkan_best_family(families, count), transfer = compute;
+    if (compute == count)
         return FAIL(WEFT_ERROR_UNAVAILABLE, "%s has no queue for compute work", adapter->name);
-    adapter->info.features |= families[family].timestampValidBits ? WEFT_FEATURE_TIMESTAMPS : 0;
+    bool timed = families[compute].timestampValidBits;
+    for (uint32_t i = count; adapter->limits.transfer_queues && i--;)
+        if (only_transfers(&families[i]) && (families[i].timestampValidBits || !timed))
+            transfer = i;
+    adapter->limits.transfer_queues = transfer != compute;
+    adapter->queues[QUEUE_COMPUTE].family = compute;
+    adapter->queues[QUEUE_UPLOAD].family = adapter->queues[QUEUE_DOWNLOAD].family = transfer;
+    adapter->queues[QUEUE_DOWNLOAD].index =
+        transfer != compute && families[transfer].queueCount > 1;
+    adapter->timestamp_bits =
+        MIN(families[compute].timestampValidBits, families[transfer].timestampValidBits);
+    adapter->info.features |= timed ? WEFT_FEATURE_TIMESTAMPS : 0;
     return WEFT_OK;
 }
 
@@ -211,12 +245,23 @@ static struct spirv_target choose_target(const struct offer *offer) {
     return target;
 }
 
+static bool imports_buffers(const struct vulkan_adapter *adapter) {
+    const VkPhysicalDeviceExternalBufferInfo info = {
+        TYPE(EXTERNAL_BUFFER_INFO), .usage = vulkan_buffer_usage(adapter),
+        .handleType = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT};
+    VkExternalBufferProperties answer = {VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
+    adapter->driver->GetPhysicalDeviceExternalBufferProperties(adapter->handle, &info, &answer);
+    return answer.externalMemoryProperties.externalMemoryFeatures &
+           VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT;
+}
+
 static void choose_paths(struct vulkan_adapter *adapter, const struct offer *offer) {
     const VkPhysicalDeviceSubgroupSizeControlFeaturesEXT *control = &offer->features.size_control;
     adapter->target = choose_target(offer);
-    adapter->maps_memory = adapter->info.kind != WEFT_DEVICE_DISCRETE_GPU &&
-                           vulkan_memory_type(adapter, UINT32_MAX, VULKAN_UNIFIED_MEMORY) >= 0;
+    adapter->limits.transfer_queues = true;
     adapter->has_addresses = offer->features.v12.bufferDeviceAddress;
+    adapter->imports = offer->has[HOST_IMPORT] && imports_buffers(adapter);
+    adapter->import_alignment = offer->import.minImportedHostPointerAlignment;
     adapter->max_push_descriptors = offer->push.maxPushDescriptors;
     adapter->controls_subgroups = control->subgroupSizeControl;
     adapter->fills_subgroups = control->subgroupSizeControl && control->computeFullSubgroups;
@@ -232,7 +277,8 @@ static weft_status drop_paths(struct vulkan_adapter *adapter) {
         const char *name;
         bool *used;
     } paths[] = {
-        {"mapping", &adapter->maps_memory},
+        {"transfer-queues", &adapter->limits.transfer_queues},
+        {"host-memory", &adapter->imports},
         {"push-descriptors", &pushes},
         {"addresses", &adapter->has_addresses},
         {"float-atomics", &adapter->target.float_atomics},
@@ -245,7 +291,8 @@ static weft_status drop_paths(struct vulkan_adapter *adapter) {
         while (strlen(paths[i].name) != length || strncmp(paths[i].name, names, length) != 0)
             if (++i == COUNT_OF(paths))
                 return FAIL(WEFT_ERROR_ARGUMENT,
-                            "WEFT_VULKAN_WITHOUT names '%.*s', which is none of mapping, "
+                            "WEFT_VULKAN_WITHOUT names '%.*s', which is none of transfer-queues, "
+                            "host-memory, "
                             "push-descriptors, addresses, float-atomics and half-conversions",
                             (int)length, names);
         *paths[i].used = false;
@@ -270,10 +317,14 @@ static void describe_limits(struct vulkan_adapter *adapter, const struct offer *
     info->max_workgroup_threads =
         MIN(limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]);
     info->max_workgroup_memory = limits->maxComputeSharedMemorySize;
-    info->max_binding_size = limits->maxStorageBufferRange / RANGE_MULTIPLE * RANGE_MULTIPLE;
-    info->binding_alignment = MAX(RANGE_MULTIPLE, MAX(limits->minStorageBufferOffsetAlignment,
-                                                      limits->minUniformBufferOffsetAlignment));
+    info->max_binding_size =
+        limits->maxStorageBufferRange / VULKAN_RANGE_MULTIPLE * VULKAN_RANGE_MULTIPLE;
+    info->binding_alignment =
+        MAX(VULKAN_RANGE_MULTIPLE,
+            MAX(limits->minStorageBufferOffsetAlignment, limits->minUniformBufferOffsetAlignment));
     adapter->max_allocation = offer->v11.maxMemoryAllocationSize;
+    adapter->tick_seconds = limits->timestampPeriod * 1e-9;
+    adapter->limits.sub_allocates = true;
     adapter->limits.max_by_value_bytes = MOST_BY_VALUE_BYTES;
     for (unsigned axis = 0; axis < 3; axis++)
         adapter->limits.max_groups[axis] = limits->maxComputeWorkGroupCount[axis];
@@ -281,9 +332,7 @@ static void describe_limits(struct vulkan_adapter *adapter, const struct offer *
 
 static void describe_hardware(struct vulkan_adapter *adapter, const struct offer *offer) {
     weft_device_info *info = &adapter->info;
-    int type = vulkan_memory_type(adapter, UINT32_MAX,
-                                  adapter->maps_memory ? VULKAN_UNIFIED_MEMORY
-                                                       : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    int type = vulkan_memory_type(adapter, UINT32_MAX, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
     uint32_t heap = adapter->memory.memoryTypes[MAX(type, 0)].heapIndex;
     uint64_t budget = offer->budget.heapBudget[heap];
     info->memory = adapter->memory.memoryHeaps[heap].size;
@@ -302,6 +351,9 @@ static weft_status identify(struct vulkan_adapter *adapter, uint32_t index) {
     adapter->driver->GetPhysicalDeviceProperties(adapter->handle, &properties);
     adapter->info = (weft_device_info){adapter->id, "vulkan", adapter->name, adapter->capability,
                                        kind_of(properties.deviceType)};
+    adapter->compiler = (struct vulkan_compiler){properties.vendorID, properties.deviceID,
+                                                 properties.driverVersion};
+    memcpy(adapter->compiler.cache_uuid, properties.pipelineCacheUUID, VK_UUID_SIZE);
     snprintf(adapter->id, sizeof adapter->id, "vulkan:%u", index);
     snprintf(adapter->name, sizeof adapter->name, "%s", properties.deviceName);
     snprintf(adapter->capability, sizeof adapter->capability, "Vulkan %u.%u",
@@ -318,11 +370,11 @@ weft_status vulkan_describe(struct vulkan_adapter *adapter, const struct vulkan_
     struct offer offer = {0};
     *adapter = (struct vulkan_adapter){found->driver, found->handles[index]};
     TRY(identify(adapter, index));
-    TRY(choose_queue(adapter));
     TRY(read_offer(adapter, &offer));
     adapter->memory = offer.memory.memoryProperties;
     choose_paths(adapter, &offer);
     TRY(drop_paths(adapter));
+    TRY(choose_queues(adapter));
     describe_limits(adapter, &offer);
     describe_hardware(adapter, &offer);
     return WEFT_OK;
@@ -339,7 +391,7 @@ static void enable_features(const struct vulkan_adapter *adapter, struct feature
     f->v12.shaderSubgroupExtendedTypes = !!(features & WEFT_FEATURE_SUBGROUPS);
     f->v12.shaderFloat16 = adapter->target.half_conversions;
     f->v12.bufferDeviceAddress = adapter->has_addresses;
-    f->v12.timelineSemaphore = true;
+    f->v12.timelineSemaphore = f->v12.hostQueryReset = true;
     f->size_control.subgroupSizeControl = true;
     f->size_control.computeFullSubgroups = adapter->fills_subgroups;
     f->atomic_float.shaderBufferFloat32Atomics = f->atomic_float.shaderBufferFloat32AtomicAdd =
@@ -352,16 +404,21 @@ static void enable_features(const struct vulkan_adapter *adapter, struct feature
 weft_status vulkan_create_device(const struct vulkan_adapter *adapter, VkDevice *device) {
     const bool wanted[] = {[PUSH_DESCRIPTOR] = adapter->max_push_descriptors,
                            [SIZE_CONTROL] = adapter->controls_subgroups,
-                           [ATOMIC_FLOAT] = adapter->target.float_atomics};
+                           [ATOMIC_FLOAT] = adapter->target.float_atomics,
+                           [HOST_IMPORT] = adapter->imports};
     const char *extensions[COUNT_OF(wanted)];
     struct features features = {0};
     enable_features(adapter, &features);
-    const VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                           .queueFamilyIndex = adapter->queue_family,
-                                           .queueCount = 1, .pQueuePriorities = &(float){1}};
+    static const float priorities[] = {1, 1};
+    const VkDeviceQueueCreateInfo queues[] = {
+        {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, NULL, 0, adapter->queues[QUEUE_COMPUTE].family,
+         1, priorities},
+        {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, NULL, 0,
+         adapter->queues[QUEUE_DOWNLOAD].family, adapter->queues[QUEUE_DOWNLOAD].index + 1,
+         priorities}};
     VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &features.core,
-                               .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue,
-                               .ppEnabledExtensionNames = extensions};
+                               .queueCreateInfoCount = 1 + adapter->limits.transfer_queues,
+                               .pQueueCreateInfos = queues, .ppEnabledExtensionNames = extensions};
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
         if (wanted[i])
             extensions[info.enabledExtensionCount++] = extension_names[i];

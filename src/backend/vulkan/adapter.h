@@ -6,16 +6,29 @@
 #include "backend/vulkan/driver.h"
 #include "compiler/spirv_code.h"
 
-enum { VULKAN_MOST_ADAPTERS = 64, VULKAN_MOST_BINDINGS = 1024 };
+enum { VULKAN_MOST_ADAPTERS = 64, VULKAN_MOST_BINDINGS = 1024, VULKAN_RANGE_MULTIPLE = 16 };
+
+/* What a compiled pipeline is good for. It has no padding, since it is part of a cache's key. */
+struct vulkan_compiler {
+    uint32_t vendor, device, driver_version;
+    uint8_t cache_uuid[VK_UUID_SIZE];
+};
 
 struct vulkan_adapter {
     const struct vulkan_driver *driver;
     VkPhysicalDevice handle;
-    uint32_t queue_family;
+    struct vulkan_compiler compiler;
+    /* Without transfer queues, all three are the same. */
+    struct {
+        uint32_t family, index;
+    } queues[QUEUE_COUNT];
+    uint32_t timestamp_bits; /* that count on all of them */
+    double tick_seconds;
     VkPhysicalDeviceMemoryProperties memory;
     uint64_t max_allocation;
 
-    bool maps_memory;              /* the host can use the device's memory at full speed */
+    bool imports; /* host memory, in whole multiples of the next */
+    uint64_t import_alignment;
     bool has_addresses;            /* kernels can reach buffers by their address */
     uint32_t max_push_descriptors; /* 0 without the extension */
     bool controls_subgroups, fills_subgroups;
@@ -42,7 +55,7 @@ weft_status vulkan_find_adapters(struct vulkan_adapters *found);
 weft_status vulkan_describe(struct vulkan_adapter *adapter, const struct vulkan_adapters *found,
                             uint32_t index);
 
-/* With one queue, and only the features and extensions that the adapter names. */
+/* With only the queues, features and extensions that the adapter names. */
 weft_status vulkan_create_device(const struct vulkan_adapter *adapter, VkDevice *device);
 
 /* The first of the `allowed` memory types with all the flags, or -1. */
@@ -51,8 +64,10 @@ int vulkan_memory_type(const struct vulkan_adapter *adapter, uint32_t allowed,
 
 enum {
     VULKAN_HOST_MEMORY = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-    VULKAN_CACHED_MEMORY = VULKAN_HOST_MEMORY | VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
-    VULKAN_UNIFIED_MEMORY = VULKAN_CACHED_MEMORY | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
+    VULKAN_CACHED_MEMORY = VULKAN_HOST_MEMORY | VK_MEMORY_PROPERTY_HOST_CACHED_BIT
 };
+
+/* Of the buffers that kernels use. */
+VkBufferUsageFlags vulkan_buffer_usage(const struct vulkan_adapter *adapter);
 
 #endif

@@ -1,217 +1,244 @@
-/* Recording commands, and moving bytes between the host and the device. */
+/* Writing commands into a command buffer. */
 #include "backend/vulkan/device.h"
 
 #include <string.h>
 
-enum { RANGE_MULTIPLE = 16 };
+enum { ARGUMENT_ALIGNMENT = 256 }; /* no device asks for more */
 
-static uint64_t block_offset(const struct backend_range *range) {
-    return vulkan_segment_of(range->memory)->offset + range->offset;
+/* The stages in which some commands run, and how they touch memory. */
+struct scope {
+    VkPipelineStageFlags stages;
+    VkAccessFlags reads, writes;
+};
+
+static const struct scope transfers = {VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_READ_BIT,
+                                       VK_ACCESS_TRANSFER_WRITE_BIT};
+static const struct scope dispatches = {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                                        VK_ACCESS_SHADER_READ_BIT, VK_ACCESS_SHADER_WRITE_BIT};
+static const struct scope uniforms = {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                                      VK_ACCESS_UNIFORM_READ_BIT};
+static const struct scope host = {VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT};
+
+static struct scope joined(struct scope a, struct scope b) {
+    return (struct scope){a.stages | b.stages, a.reads | b.reads, a.writes | b.writes};
 }
+
+/* What a list of commands takes. Narrow scopes spare the device the flushing of idle caches. */
+struct needs {
+    struct scope scope;
+    bool touches_host;
+    uint32_t descriptors;
+    uint64_t argument_bytes;
+};
+
+struct writer {
+    struct vulkan_device *device;
+    struct vulkan_recording *recording;
+    VkCommandBuffer commands;
+    const struct vulkan_kernel *bound;
+    uint64_t argument_bytes; /* so far */
+};
 
 static const struct vulkan_block *block_of(const struct backend_range *range) {
-    return vulkan_segment_of(range->memory)->block;
+    return range->memory->own;
 }
 
-/* Comes after vulkan_reserve(), which settles the ticket. */
-static void admit(struct vulkan_device *device, VkCommandBuffer commands,
-                  const struct command *command) {
-    enum {
-        WRITES = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
-        READS = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_UNIFORM_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT
-    };
-    static const VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, WRITES,
-                                            READS | WRITES};
-    if (hazards_add(&device->hazards, command))
-        device->vk.CmdPipelineBarrier(commands, VULKAN_WORK_STAGES, VULKAN_WORK_STAGES, 0, 1,
-                                      &barrier, 0, NULL, 0, NULL);
-    uint64_t ticket = vulkan_next_ticket(&device->queue);
-    for (size_t i = 0, count = command_use_count(command); i < count; i++) {
-        struct memory_use use = command_use(command, i);
-        if (use.memory)
-            vulkan_segment_of(use.memory)->last_use = ticket;
-        device->queue.host_reads |= use.writes && (!use.memory || use.memory->host);
+static void add_dispatch_needs(struct needs *needs, const struct command *command) {
+    const struct vulkan_kernel *kernel = (const struct vulkan_kernel *)command->dispatch.kernel;
+    const struct vulkan_layout_key *key = &kernel->layout->key;
+    needs->scope = joined(needs->scope, dispatches);
+    if (kernel->reads_uniforms)
+        needs->scope = joined(needs->scope, uniforms);
+    if (!key->pushes_descriptors)
+        needs->descriptors += key->descriptor_count;
+    if (!kernel->code.pushes_arguments)
+        needs->argument_bytes += round_up(kernel->code.argument_bytes, ARGUMENT_ALIGNMENT);
+    for (size_t i = 0; i < command->dispatch.entry->binding_count; i++) {
+        const struct backend_memory *memory = command->dispatch.bindings[i].memory;
+        needs->touches_host |= memory && memory->host;
     }
 }
 
-static void gather_bindings(struct vulkan_kernel *kernel, const struct command *command) {
-    VkDescriptorBufferInfo *buffer = kernel->buffers;
+static struct needs needs_of(const struct command *commands, size_t count) {
+    struct needs needs = {0};
+    for (const struct command *command = commands; count--; command++) {
+        if (command->kind == COMMAND_DISPATCH) {
+            add_dispatch_needs(&needs, command);
+        } else if (command->kind == COMMAND_COPY || command->kind == COMMAND_FILL) {
+            const struct backend_range *to =
+                command->kind == COMMAND_COPY ? &command->copy.to : &command->fill.range;
+            needs.scope = joined(needs.scope, transfers);
+            needs.touches_host |= to->memory->host != NULL;
+        }
+    }
+    return needs;
+}
+
+static void write_barrier(const struct writer *writer, struct scope from, struct scope to) {
+    const VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, from.writes,
+                                     to.reads | to.writes};
+    writer->device->vk.CmdPipelineBarrier(writer->commands, from.stages, to.stages, 0, 1, &barrier,
+                                          0, NULL, 0, NULL);
+}
+
+/* Returns whether the bytes changed. */
+static bool update(void *kept, const void *wanted, size_t size) {
+    bool differs = memcmp(kept, wanted, size) != 0;
+    memcpy(kept, wanted, size);
+    return differs;
+}
+
+/* Each of these two returns whether what it gathered differs from the kernel's latest launch. */
+static bool gather_arguments(struct vulkan_kernel *kernel, const struct command *command) {
+    const uint32_t *base = command->dispatch.base, *grid = command->dispatch.grid;
     char *arguments = kernel->arguments;
-    memcpy(arguments + SPIRV_BASE_OFFSET, command->dispatch.base, sizeof command->dispatch.base);
-    memcpy(arguments + SPIRV_GRID_OFFSET, command->dispatch.grid, sizeof command->dispatch.grid);
+    bool changed = update(arguments + SPIRV_BASE_OFFSET, base, 3 * sizeof *base);
+    changed |= update(arguments + SPIRV_GRID_OFFSET, grid, 3 * sizeof *grid);
     for (size_t i = 0; i < command->dispatch.entry->binding_count; i++) {
         const struct spirv_binding *binding = &kernel->code.bindings[i];
         const struct backend_range *range = &command->dispatch.bindings[i];
         if (binding->length_offset)
-            memcpy(arguments + binding->length_offset, &command->dispatch.lengths[i],
-                   sizeof(uint32_t));
+            changed |= update(arguments + binding->length_offset, &command->dispatch.lengths[i],
+                              sizeof(uint32_t));
         if (binding->passing == SPIRV_BY_VALUE) {
-            memcpy(arguments + binding->offset, range->host, binding->size);
+            changed |= update(arguments + binding->offset, range_on_host(range), binding->size);
         } else if (binding->passing == SPIRV_BY_ADDRESS) {
-            uint64_t address = block_of(range)->address + block_offset(range);
-            memcpy(arguments + binding->offset, &address, sizeof address);
-        } else {
-            /* A uniform buffer's range has a low limit. */
-            uint64_t size = binding->passing == SPIRV_UNIFORM_BUFFER
-                                ? command->dispatch.entry->bindings[i]->type->size
-                                : range->size;
-            *buffer++ = (VkDescriptorBufferInfo){block_of(range)->buffer, block_offset(range),
-                                                 round_up(size, RANGE_MULTIPLE)};
+            uint64_t address = block_of(range)->address + range->offset;
+            changed |= update(arguments + binding->offset, &address, sizeof address);
         }
     }
+    return changed;
 }
 
-static void pass_arguments(struct vulkan_device *device, struct vulkan_kernel *kernel,
-                           const struct vulkan_room *room) {
-    const struct vulkan_block *staging = &device->queue.staging;
+static bool gather_buffers(struct vulkan_kernel *kernel, const struct command *command) {
+    VkDescriptorBufferInfo *buffer = kernel->buffers;
+    bool changed = false;
+    for (size_t i = 0; i < command->dispatch.entry->binding_count; i++) {
+        enum spirv_passing passing = kernel->code.bindings[i].passing;
+        const struct backend_range *range = &command->dispatch.bindings[i];
+        if (!spirv_is_descriptor(passing))
+            continue;
+        /* A uniform buffer's range has a low limit. */
+        uint64_t size = passing == SPIRV_UNIFORM_BUFFER
+                            ? command->dispatch.entry->bindings[i]->type->size
+                            : range->size;
+        const VkDescriptorBufferInfo wanted = {block_of(range)->buffer, range->offset,
+                                               round_up(size, VULKAN_RANGE_MULTIPLE)};
+        changed |= update(buffer++, &wanted, sizeof wanted);
+    }
+    return changed;
+}
+
+static void pass_arguments(struct writer *writer, struct vulkan_kernel *kernel) {
+    const struct vulkan_block *storage = &writer->recording->arguments;
     uint32_t size = kernel->code.argument_bytes;
     if (kernel->code.pushes_arguments) {
-        device->vk.CmdPushConstants(room->commands, kernel->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                                    size, kernel->arguments);
+        writer->device->vk.CmdPushConstants(writer->commands, kernel->layout->pipeline,
+                                            VK_SHADER_STAGE_COMPUTE_BIT, 0, size,
+                                            kernel->arguments);
         return;
     }
-    memcpy(staging->host + room->staging_offset, kernel->arguments, size);
+    memcpy(storage->host + writer->argument_bytes, kernel->arguments, size);
     kernel->buffers[kernel->code.descriptor_count] =
-        (VkDescriptorBufferInfo){staging->buffer, room->staging_offset, size};
+        (VkDescriptorBufferInfo){storage->buffer, writer->argument_bytes, size};
+    writer->argument_bytes += round_up(size, ARGUMENT_ALIGNMENT);
 }
 
-static void pass_descriptors(struct vulkan_device *device, struct vulkan_kernel *kernel,
-                             const struct vulkan_room *room) {
-    if (room->set) {
-        for (uint32_t i = 0; i < kernel->write_count; i++)
-            kernel->writes[i].dstSet = room->set;
-        device->vk.UpdateDescriptorSets(device->handle, kernel->write_count, kernel->writes, 0,
-                                        NULL);
-        device->vk.CmdBindDescriptorSets(room->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                         kernel->layout, 0, 1, &room->set, 0, NULL);
-    } else if (kernel->write_count) {
-        device->vk.CmdPushDescriptorSetKHR(room->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                           kernel->layout, 0, kernel->write_count, kernel->writes);
-    }
+static weft_status pass_descriptors(const struct writer *writer, struct vulkan_kernel *kernel) {
+    const struct vulkan_device *device = writer->device;
+    const struct vulkan_layout *layout = kernel->layout;
+    uint32_t count = layout->key.descriptor_count;
+    if (layout->key.pushes_descriptors)
+        device->vk.CmdPushDescriptorSetKHR(writer->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                           layout->pipeline, 0, count, kernel->writes);
+    if (layout->key.pushes_descriptors || !count)
+        return WEFT_OK;
+    const VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL,
+                                              writer->recording->descriptors, 1, &layout->set};
+    VkDescriptorSet set;
+    TRY(DEVICE_CALL(device, AllocateDescriptorSets, &info, &set));
+    for (uint32_t i = 0; i < count; i++)
+        kernel->writes[i].dstSet = set;
+    device->vk.UpdateDescriptorSets(device->handle, count, kernel->writes, 0, NULL);
+    device->vk.CmdBindDescriptorSets(writer->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                     layout->pipeline, 0, 1, &set, 0, NULL);
+    return WEFT_OK;
 }
 
-static weft_status dispatch(struct vulkan_device *device, const struct command *command) {
+/* State that the dispatch before has set already is not set again, since the device would spend
+ * time on it at every replay. */
+static weft_status write_dispatch(struct writer *writer, const struct command *command) {
+    const struct vulkan_calls *vk = &writer->device->vk;
     struct vulkan_kernel *kernel = (struct vulkan_kernel *)command->dispatch.kernel;
     const uint32_t *groups = command->dispatch.groups;
-    struct vulkan_room room;
-    TRY(vulkan_reserve(device, kernel->set_layout,
-                       kernel->pushes_descriptors ? 0 : kernel->write_count,
-                       kernel->code.pushes_arguments ? 0 : kernel->code.argument_bytes, &room));
-    admit(device, room.commands, command);
-    kernel->last_use = vulkan_next_ticket(&device->queue);
-    device->vk.CmdBindPipeline(room.commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->pipeline);
-    gather_bindings(kernel, command);
-    pass_arguments(device, kernel, &room);
-    pass_descriptors(device, kernel, &room);
-    device->vk.CmdDispatch(room.commands, groups[0], groups[1], groups[2]);
+    bool new_kernel = kernel != writer->bound;
+    bool new_arguments = gather_arguments(kernel, command) || new_kernel;
+    bool new_buffers = gather_buffers(kernel, command) || new_kernel;
+    writer->bound = kernel;
+    if (new_kernel)
+        vk->CmdBindPipeline(writer->commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->pipeline);
+    if (new_arguments)
+        pass_arguments(writer, kernel);
+    if (new_buffers || (new_arguments && !kernel->code.pushes_arguments))
+        TRY(pass_descriptors(writer, kernel));
+    vk->CmdDispatch(writer->commands, groups[0], groups[1], groups[2]);
     return WEFT_OK;
 }
 
-/* Whether the host may write the range itself, now. */
-static bool is_at_hand(struct vulkan_device *device, const struct backend_range *range) {
-    return range->memory->host &&
-           vulkan_has_passed(device, vulkan_segment_of(range->memory)->last_use);
+/* The host resets the query, because a transfer queue cannot. */
+static void write_timestamp(const struct writer *writer, const struct command *command) {
+    static const struct scope all = {VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCESS_MEMORY_READ_BIT,
+                                     VK_ACCESS_MEMORY_WRITE_BIT};
+    const struct vulkan_device *device = writer->device;
+    VkQueryPool pool = vulkan_timestamps_of(command->timestamp.memory);
+    device->vk.ResetQueryPool(device->handle, pool, command->timestamp.index, 1);
+    device->vk.CmdWriteTimestamp(writer->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool,
+                                 command->timestamp.index);
+    write_barrier(writer, all, all);
 }
 
-static weft_status zero(struct vulkan_device *device, const struct command *command) {
-    const struct backend_range *range = &command->zero;
-    if (is_at_hand(device, range)) {
-        memset(range_on_host(range), 0, range->size);
-        return WEFT_OK;
-    }
-    struct vulkan_room room;
-    TRY(vulkan_reserve(device, VK_NULL_HANDLE, 0, 0, &room));
-    admit(device, room.commands, command);
-    device->vk.CmdFillBuffer(room.commands, block_of(range)->buffer, block_offset(range),
-                             range->size, 0);
-    return WEFT_OK;
-}
-
-/* Records a copy in which staging memory stands for the host's side, and says where that is. */
-static weft_status record_copy(struct vulkan_device *device, const struct command *command,
-                               char **staged) {
+static weft_status write_command(struct writer *writer, const struct command *command,
+                                 struct scope scope) {
+    const struct vulkan_calls *vk = &writer->device->vk;
     const struct backend_range *to = &command->copy.to, *from = &command->copy.from;
-    const struct vulkan_block *staging = &device->queue.staging;
-    struct vulkan_room room;
-    TRY(vulkan_reserve(device, VK_NULL_HANDLE, 0, to->memory && from->memory ? 0 : to->size,
-                       &room));
-    admit(device, room.commands, command);
-    const VkBufferCopy region = {from->memory ? block_offset(from) : room.staging_offset,
-                                 to->memory ? block_offset(to) : room.staging_offset, to->size};
-    device->vk.CmdCopyBuffer(room.commands, (from->memory ? block_of(from) : staging)->buffer,
-                             (to->memory ? block_of(to) : staging)->buffer, 1, &region);
-    *staged = staging->host + room.staging_offset;
-    return WEFT_OK;
-}
-
-/* The part of a copy that starts `done` bytes in and fits a piece of staging. */
-static struct command piece_of(struct command copy, uint64_t done) {
-    copy.copy.to.offset += done;
-    copy.copy.from.offset += done;
-    copy.copy.to.size = copy.copy.from.size = MIN(copy.copy.to.size - done, VULKAN_STAGING_PIECE);
-    return copy;
-}
-
-/* The device copies each piece while the host fills the next. */
-static weft_status upload(struct vulkan_device *device, const struct command *command) {
-    for (uint64_t done = 0; done < command->copy.to.size; done += VULKAN_STAGING_PIECE) {
-        struct command piece = piece_of(*command, done);
-        char *staged;
-        if (done)
-            TRY(vulkan_flush(device));
-        TRY(record_copy(device, &piece, &staged));
-        memcpy(staged, range_on_host(&piece.copy.from), piece.copy.from.size);
+    const struct backend_range *filled = &command->fill.range;
+    switch (command->kind) {
+    case COMMAND_DISPATCH:
+        return write_dispatch(writer, command);
+    case COMMAND_COPY:
+        vk->CmdCopyBuffer(writer->commands, block_of(from)->buffer, block_of(to)->buffer, 1,
+                          &(VkBufferCopy){from->offset, to->offset, to->size});
+        break;
+    case COMMAND_FILL:
+        vk->CmdFillBuffer(writer->commands, block_of(filled)->buffer, filled->offset, filled->size,
+                          command->fill.word);
+        break;
+    case COMMAND_BARRIER:
+        if (scope.stages)
+            write_barrier(writer, scope, scope);
+        break;
+    case COMMAND_TIMESTAMP:
+        write_timestamp(writer, command);
+        break;
     }
     return WEFT_OK;
 }
 
-/* The device copies each piece while the host empties the one before, which the ring is too long
- * to have come round to. */
-static weft_status download(struct vulkan_device *device, const struct command *command) {
-    struct command piece = piece_of(*command, 0);
-    char *staged;
-    TRY(record_copy(device, &piece, &staged));
-    TRY(vulkan_flush(device));
-    for (uint64_t done = 0; done < command->copy.to.size;) {
-        const struct backend_range to = piece.copy.to;
-        const char *arriving = staged;
-        uint64_t ticket = device->queue.submitted;
-        done += to.size;
-        if (done < command->copy.to.size) {
-            piece = piece_of(*command, done);
-            TRY(record_copy(device, &piece, &staged));
-            TRY(vulkan_flush(device));
-        }
-        TRY(vulkan_await(device, ticket));
-        memcpy(range_on_host(&to), arriving, to.size);
+weft_status vulkan_record(struct vulkan_device *device, enum queue which, bool follows,
+                          const struct command *commands, size_t count,
+                          struct vulkan_recording *recording) {
+    const struct needs needs = needs_of(commands, count);
+    TRY(vulkan_recording_reserve(device, recording, needs.descriptors, needs.argument_bytes));
+    struct writer writer = {device, recording, recording->commands};
+    recording->is_fresh = false;
+    if (follows) {
+        struct scope any =
+            which == QUEUE_COMPUTE ? joined(transfers, joined(dispatches, uniforms)) : transfers;
+        write_barrier(&writer, any, any);
     }
-    return WEFT_OK;
-}
-
-static weft_status copy(struct vulkan_device *device, const struct command *command) {
-    const struct backend_range *to = &command->copy.to, *from = &command->copy.from;
-    char *staged;
-    if (to->memory && from->memory)
-        return record_copy(device, command, &staged);
-    if (to->memory && !is_at_hand(device, to))
-        return upload(device, command);
-    if (from->memory) {
-        if (!from->memory->host)
-            return download(device, command);
-        TRY(vulkan_flush(device));
-        TRY(vulkan_await(device, device->queue.submitted));
-    }
-    memcpy(range_on_host(to), range_on_host(from), to->size);
-    return WEFT_OK;
-}
-
-weft_status vulkan_run(struct vulkan_device *device, const struct command *commands, size_t count) {
-    /* A submission sees all that was written by work which the host has seen finish. */
-    if (device->queue.completed == device->queue.submitted)
-        hazards_clear(&device->hazards);
-    for (const struct command *command = commands; command < commands + count; command++)
-        TRY(command->kind == COMMAND_DISPATCH ? dispatch(device, command)
-            : command->kind == COMMAND_COPY   ? copy(device, command)
-                                              : zero(device, command));
-    return vulkan_flush(device);
+    for (size_t i = 0; i < count; i++)
+        TRY(write_command(&writer, &commands[i], needs.scope));
+    if (needs.touches_host)
+        write_barrier(&writer, needs.scope, host);
+    return VULKAN_CALL(&device->vk, EndCommandBuffer, recording->commands);
 }

@@ -1,17 +1,13 @@
-/* An open device, as the files of the Vulkan backend share it.
- *
- * Work is numbered by tickets: the values that the queue's timeline semaphore takes. What is
- * released keeps the ticket of its last use, and is destroyed or reused once that has passed. */
+/* An open device, as the files of the Vulkan backend share it. */
 #ifndef WEFT_BACKEND_VULKAN_DEVICE_H
 #define WEFT_BACKEND_VULKAN_DEVICE_H
 
-#include "backend/hazards.h"
 #include "backend/vulkan/adapter.h"
 #include "base/thread.h"
 
 #include <stdatomic.h>
 
-/* One allocation of the driver's, and one buffer that spans it. */
+/* One allocation of the driver's, and one buffer that spans it. A backend_memory owns one. */
 struct vulkan_block {
     VkDeviceMemory memory;
     VkBuffer buffer;
@@ -20,64 +16,53 @@ struct vulkan_block {
     char *host;              /* or NULL */
 };
 
-/* Part of a block: in use, retired or free. A backend_memory's handle points to one. */
-struct vulkan_segment {
-    struct vulkan_block *block;
-    uint64_t offset, size, last_use;
-    struct vulkan_segment *below, *above;   /* its neighbours in the block */
-    struct vulkan_segment *previous, *next; /* in the list of free or retired ones */
-    bool is_free;
-};
-
-struct vulkan_heap {
-    struct vulkan_segment *free, *retired;
-    struct vulkan_segment *spare; /* the one free segment that may be a whole block */
-    uint64_t bytes;
-};
-
-/* What one submission owns until it has finished. */
-struct vulkan_batch {
+/* A command buffer, with what its commands need until they have finished. All zero is empty, and
+ * each part is made or enlarged when it is needed. */
+struct vulkan_recording {
     VkCommandPool pool;
     VkCommandBuffer commands;
-    VkDescriptorPool descriptors; /* made when first needed */
-    uint32_t descriptors_used;
-    uint64_t staging_end;
+    bool is_fresh; /* begun, with nothing in it */
+    VkDescriptorPool descriptors;
+    uint32_t descriptor_room;
+    struct vulkan_block arguments; /* those that cannot be pushed */
 };
 
-enum {
-    VULKAN_BATCHES = 32, /* a caller who is this far ahead of the device waits */
-    VULKAN_WORK_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
-    VULKAN_STAGING_BYTES = 8 << 20,
-    VULKAN_STAGING_PIECE = VULKAN_STAGING_BYTES / 4
-};
+/* A caller who is this many submissions ahead of a queue waits. */
+enum { VULKAN_QUEUE_DEPTH = 32 };
 
+/* Tickets are the values that its timeline semaphore takes. */
 struct vulkan_queue {
     VkQueue handle;
     VkSemaphore timeline;
-    atomic_uint_fast64_t submitted, completed; /* the latter as far as the host has seen */
-    atomic_int failure;                        /* the VkResult that ended the queue's use */
-    struct vulkan_batch batches[VULKAN_BATCHES];
-
-    /* Of the batch with the next ticket. */
-    bool begun, has_commands, host_reads;
-
-    /* A ring. The two counts only grow, and the bytes between them are in use. */
-    struct vulkan_block staging;
-    uint64_t staging_head, staging_tail;
+    atomic_uint_fast64_t completed; /* as far as the host has seen */
+    struct vulkan_recording ring[VULKAN_QUEUE_DEPTH];
 };
 
-struct vulkan_kernel {
-    VkDescriptorSetLayout set_layout;
-    VkPipelineLayout layout;
-    VkPipeline pipeline;
-    bool pushes_descriptors;
-    uint64_t last_use;
-    struct vulkan_kernel *next_retired;
+/* All that decides a set layout and a pipeline layout. It has no padding. */
+struct vulkan_layout_key {
+    uint32_t descriptor_count, pushes_descriptors, pushed_bytes;
+    uint32_t uniforms[VULKAN_MOST_BINDINGS / 32 + 1]; /* a bit for each descriptor */
+};
 
-    /* How to launch it, without its words, and room to put a launch together. */
+struct vulkan_layout {
+    struct vulkan_layout_key key;
+    VkDescriptorSetLayout set;
+    VkPipelineLayout pipeline;
+    size_t users;
+    struct vulkan_layout *next;
+};
+
+/* Of those that no kernel uses, this many are kept. */
+enum { VULKAN_IDLE_LAYOUTS = 32 };
+
+struct vulkan_kernel {
+    struct vulkan_layout *layout;
+    VkPipeline pipeline;
+    bool reads_uniforms;
+
+    /* How to launch it, without its words, and its latest launch. */
     struct arena arena;
     struct spirv_code code;
-    uint32_t write_count;
     VkWriteDescriptorSet *writes;
     VkDescriptorBufferInfo *buffers;
     char *arguments;
@@ -87,80 +72,90 @@ struct vulkan_device {
     struct vulkan_adapter adapter;
     VkDevice handle;
     struct vulkan_calls vk;
-
-    /* The runtime does not lock a wait or a kernel's release, and both may destroy things. This
-     * guards all below but the atomics. */
-    struct mutex lock;
-    struct vulkan_queue queue;
-    struct hazards hazards;
-    struct vulkan_heap heap;
-    struct vulkan_kernel *retired_kernels;
-    atomic_bool has_retired;
+    struct vulkan_queue queues[QUEUE_COUNT];
+    atomic_uint_fast64_t first_tick; /* the origin of timestamps; 0 until one has been read */
+    struct {
+        struct mutex lock;
+        struct vulkan_layout *latest; /* a list, by when each was last taken */
+    } layouts;
 };
 
+static inline struct vulkan_device *vulkan_device_of(struct backend_device *device) {
+    return (struct vulkan_device *)device;
+}
+
+/* What a failed call leaves in its result is undefined, so callers keep it only on success. */
 #define DEVICE_CALL(device, name, ...)                                                             \
     VULKAN_CALL(&(device)->vk, name, (device)->handle, __VA_ARGS__)
 
-static inline struct vulkan_segment *vulkan_segment_of(const struct backend_memory *memory) {
-    return (struct vulkan_segment *)(uintptr_t)memory->handle;
-}
+/* The slots of struct backend. */
+
+weft_status vulkan_alloc(struct backend_device *native, struct backend_memory *memory);
+void vulkan_free(struct backend_device *native, struct backend_memory *memory);
+weft_status vulkan_compile(struct backend_device *native, const struct ir_kernel *ir,
+                           struct backend_kernel **out_kernel, const char **note);
+void vulkan_drop_kernel(struct backend_device *native, struct backend_kernel *dropped);
+weft_status vulkan_bake(struct backend_device *native, const struct command *commands, size_t count,
+                        struct backend_baked **out_baked);
+void vulkan_drop_baked(struct backend_device *native, struct backend_baked *baked);
+weft_status vulkan_submit(struct backend_device *native, const struct submission *submission);
+weft_status vulkan_wait(struct backend_device *native, enum queue which, uint64_t *ticket,
+                        double seconds);
+weft_status vulkan_timestamps(struct backend_device *native, const struct backend_memory *memory,
+                              uint32_t count, double *seconds);
 
 /* memory.c */
 
-/* In memory with the `best` flags, or else the `least`. It is mapped if that has the host's. */
-weft_status vulkan_block_create(struct vulkan_device *device, uint64_t size,
-                                VkMemoryPropertyFlags best, VkMemoryPropertyFlags least,
-                                struct vulkan_block *block);
+/* `kind` is device, staging or wrapped memory, and `host` is for the last. */
+weft_status vulkan_block_create(struct vulkan_device *device, enum memory_kind kind, uint64_t size,
+                                void *host, struct vulkan_block *block);
 void vulkan_block_destroy(struct vulkan_device *device, struct vulkan_block *block);
 
-weft_status vulkan_allocate(struct vulkan_device *device, uint64_t size,
-                            struct backend_memory *memory);
-void vulkan_retire_memory(struct vulkan_device *device, const struct backend_memory *memory);
+/* timestamps.c */
 
-/* Frees the retired segments whose last use is `completed` or earlier. */
-void vulkan_reclaim_memory(struct vulkan_device *device, uint64_t completed);
+weft_status vulkan_timestamps_create(struct vulkan_device *device, struct backend_memory *memory);
 
-/* Once all segments have been reclaimed, this leaves nothing. */
-void vulkan_drop_spare_block(struct vulkan_device *device);
-
-/* queue.c */
-
-weft_status vulkan_queue_create(struct vulkan_device *device);
-void vulkan_queue_destroy(struct vulkan_device *device);
-
-/* Fails if the queue has. */
-weft_status vulkan_queue_check(const struct vulkan_queue *queue);
-
-static inline uint64_t vulkan_next_ticket(const struct vulkan_queue *queue) {
-    return queue->submitted + 1;
+static inline VkQueryPool vulkan_timestamps_of(const struct backend_memory *memory) {
+    return (VkQueryPool)memory->handle; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* These two need no lock. The ticket of a wait has been submitted. */
-bool vulkan_has_passed(struct vulkan_device *device, uint64_t ticket);
-weft_status vulkan_await(struct vulkan_device *device, uint64_t ticket);
+/* layouts.c */
 
-struct vulkan_room {
-    VkCommandBuffer commands;
-    VkDescriptorSet set;
-    uint64_t staging_offset;
-};
+weft_status vulkan_layout_take(struct vulkan_device *device, const struct vulkan_layout_key *key,
+                               struct vulkan_layout **out_layout);
+void vulkan_layout_release(struct vulkan_device *device, struct vulkan_layout *layout);
+void vulkan_layouts_destroy(struct vulkan_device *device);
 
-/* Makes room for one command in the batch with the next ticket, and may submit the batch before.
- * The command gets a set of `layout` if it has `descriptors`, and up to a piece of `staging`. */
-weft_status vulkan_reserve(struct vulkan_device *device, VkDescriptorSetLayout layout,
-                           uint32_t descriptors, uint64_t staging, struct vulkan_room *room);
+/* pipeline.c */
 
-/* Submits what has been recorded, if anything. */
-weft_status vulkan_flush(struct vulkan_device *device);
+/* `info` is complete but for its module. */
+weft_status vulkan_pipeline_create(struct vulkan_device *device, const struct spirv_code *code,
+                                   VkComputePipelineCreateInfo info, VkPipeline *out_pipeline);
+
+/* recording.c. No work that uses the recording may be unfinished. */
+
+/* Empties and begins it, unless it is fresh. A recording stays with one queue and one usage. */
+weft_status vulkan_recording_begin(struct vulkan_device *device, enum queue which,
+                                   VkCommandBufferUsageFlags usage,
+                                   struct vulkan_recording *recording);
+
+/* Makes room for sets with so many descriptors in all, and for so many bytes of arguments. */
+weft_status vulkan_recording_reserve(struct vulkan_device *device,
+                                     struct vulkan_recording *recording, uint32_t descriptors,
+                                     uint64_t argument_bytes);
+
+void vulkan_recording_destroy(struct vulkan_device *device, struct vulkan_recording *recording);
 
 /* commands.c */
 
-weft_status vulkan_run(struct vulkan_device *device, const struct command *commands, size_t count);
+/* Fills and ends a fresh recording. With `follows`, it waits for the queue's earlier work. */
+weft_status vulkan_record(struct vulkan_device *device, enum queue which, bool follows,
+                          const struct command *commands, size_t count,
+                          struct vulkan_recording *recording);
 
-/* kernel.c */
+/* queue.c */
 
-weft_status vulkan_kernel_create(struct vulkan_device *device, const struct ir_kernel *ir,
-                                 struct vulkan_kernel **out_kernel);
-void vulkan_kernel_destroy(struct vulkan_device *device, struct vulkan_kernel *kernel);
+weft_status vulkan_queues_create(struct vulkan_device *device);
+void vulkan_queues_destroy(struct vulkan_device *device);
 
 #endif

@@ -11,6 +11,7 @@
     "install your GPU's Vulkan driver (on Debian and Ubuntu, mesa-vulkan-drivers has most)"
 
 static struct vulkan_driver vulkan;
+static unsigned generation;    /* of the process that loaded it */
 static char load_failure[512]; /* empty if the driver can be used */
 
 void vulkan_describe_failure(const char *call, VkResult result) {
@@ -32,17 +33,6 @@ void vulkan_describe_failure(const char *call, VkResult result) {
         if (meanings[i].result == result)
             meaning = meanings[i].meaning;
     error_set("%s failed: %s (VkResult %d)", call, meaning, result);
-}
-
-bool vulkan_is_forked(const struct vulkan_driver *driver) {
-    return driver->generation != process_generation();
-}
-
-weft_status vulkan_check_process(const struct vulkan_driver *driver, weft_status refusal) {
-    if (!vulkan_is_forked(driver))
-        return WEFT_OK;
-    return FAIL(refusal, "Vulkan cannot be used in a process that was forked after its parent had "
-                         "started Vulkan; use the CPU here, or start the process afresh");
 }
 
 static weft_status create_instance(PFN_vkGetInstanceProcAddr find) {
@@ -72,7 +62,7 @@ static weft_status load(void) {
 }
 
 static void load_once(void) {
-    vulkan.generation = process_generation();
+    generation = process_generation();
     if (load() != WEFT_OK)
         snprintf(load_failure, sizeof load_failure, "%s", weft_last_error());
 }
@@ -82,8 +72,12 @@ weft_status vulkan_driver_get(const struct vulkan_driver **out_driver) {
     once_run(&once, load_once);
     if (*load_failure)
         return FAIL(WEFT_ERROR_UNAVAILABLE, "%s", load_failure);
+    if (generation != process_generation())
+        return FAIL(WEFT_ERROR_UNAVAILABLE,
+                    "Vulkan cannot be used in a process that was forked after its parent had "
+                    "started Vulkan; use the CPU here, or start the process afresh");
     *out_driver = &vulkan;
-    return vulkan_check_process(&vulkan, WEFT_ERROR_UNAVAILABLE);
+    return WEFT_OK;
 }
 
 void vulkan_load_calls(const struct vulkan_driver *driver, VkDevice device,

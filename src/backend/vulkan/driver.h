@@ -15,6 +15,7 @@
     X(GetPhysicalDeviceFeatures2)                                                                  \
     X(GetPhysicalDeviceMemoryProperties2)                                                          \
     X(GetPhysicalDeviceQueueFamilyProperties)                                                      \
+    X(GetPhysicalDeviceExternalBufferProperties)                                                   \
     X(CreateDevice)                                                                                \
     X(GetDeviceProcAddr)
 
@@ -35,6 +36,14 @@
     X(GetBufferMemoryRequirements)                                                                 \
     X(BindBufferMemory)                                                                            \
     X(GetBufferDeviceAddress)                                                                      \
+    X(GetMemoryHostPointerPropertiesEXT)                                                           \
+    X(CreateQueryPool)                                                                             \
+    X(ResetQueryPool)                                                                              \
+    X(GetQueryPoolResults)                                                                         \
+    X(DestroyQueryPool)                                                                            \
+    X(CreatePipelineCache)                                                                         \
+    X(GetPipelineCacheData)                                                                        \
+    X(DestroyPipelineCache)                                                                        \
     X(CreateShaderModule)                                                                          \
     X(DestroyShaderModule)                                                                         \
     X(CreateDescriptorSetLayout)                                                                   \
@@ -60,6 +69,7 @@
     X(CmdPushConstants)                                                                            \
     X(CmdDispatch)                                                                                 \
     X(CmdCopyBuffer)                                                                               \
+    X(CmdWriteTimestamp)                                                                           \
     X(CmdFillBuffer)                                                                               \
     X(CmdPipelineBarrier)
 
@@ -67,7 +77,6 @@
 
 struct vulkan_driver {
     VkInstance instance;
-    unsigned generation; /* of the process that made it */
     VULKAN_INSTANCE_FUNCTIONS(VULKAN_MEMBER)
 };
 
@@ -78,15 +87,12 @@ struct vulkan_calls {
 
 #undef VULKAN_MEMBER
 
-/* Loads the drivers at the first call. They stay for the life of the process. */
+/* Loads the drivers at the first call. They stay for the life of the process, and a fork of it,
+ * which lacks their threads, is refused. */
 weft_status vulkan_driver_get(const struct vulkan_driver **out_driver);
 
 void vulkan_load_calls(const struct vulkan_driver *driver, VkDevice device,
                        struct vulkan_calls *calls);
-
-/* Whether this is a fork of the process that loaded the drivers, whose threads it lacks. */
-bool vulkan_is_forked(const struct vulkan_driver *driver);
-weft_status vulkan_check_process(const struct vulkan_driver *driver, weft_status refusal);
 
 /* The queue family to compute on, or `count` if there is none. One with no graphics answers sooner,
  * by a tenth on an H200. */

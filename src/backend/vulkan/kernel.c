@@ -12,30 +12,29 @@ struct build {
     const struct ir_kernel *ir;
     struct vulkan_kernel *kernel;
     struct spirv_code code;
-    VkDescriptorSetLayoutBinding *slots;
+    struct vulkan_layout_key key;
 };
 
 static void translate(void *context) {
     struct build *build = context;
     build->code = compile_to_spirv(&build->arena, build->ir, &build->device->adapter.target);
-    build->slots =
-        ARENA_ARRAY(&build->arena, VkDescriptorSetLayoutBinding, build->code.descriptor_count + 1);
 }
 
-static void add_descriptor(const struct build *build, enum spirv_passing passing) {
+static void add_descriptor(struct build *build, enum spirv_passing passing) {
     struct vulkan_kernel *kernel = build->kernel;
-    VkDescriptorType type = passing == SPIRV_UNIFORM_BUFFER ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
-                                                            : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
-    uint32_t number = kernel->write_count++;
-    build->slots[number] =
-        (VkDescriptorSetLayoutBinding){number, type, 1, VK_SHADER_STAGE_COMPUTE_BIT};
+    bool is_uniform = passing == SPIRV_UNIFORM_BUFFER;
+    VkDescriptorType type =
+        is_uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+    uint32_t number = build->key.descriptor_count++;
+    build->key.uniforms[number / 32] |= (uint32_t)is_uniform << number % 32;
+    kernel->reads_uniforms |= is_uniform;
     kernel->writes[number] = (VkWriteDescriptorSet){
         VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstBinding = number, .descriptorCount = 1,
         .descriptorType = type, .pBufferInfo = &kernel->buffers[number]};
 }
 
 static void plan_launch(void *context) {
-    const struct build *build = context;
+    struct build *build = context;
     const struct spirv_code *code = &build->code;
     struct vulkan_kernel *kernel = build->kernel;
     struct arena *arena = &kernel->arena;
@@ -51,30 +50,10 @@ static void plan_launch(void *context) {
             add_descriptor(build, code->bindings[i].passing);
     if (!code->pushes_arguments)
         add_descriptor(build, SPIRV_STORAGE_BUFFER);
-    kernel->pushes_descriptors =
-        kernel->write_count && kernel->write_count <= build->device->adapter.max_push_descriptors;
-}
-
-static weft_status create_layouts(const struct build *build) {
-    struct vulkan_kernel *kernel = build->kernel;
-    const VkDescriptorSetLayoutCreateInfo set_info = {
-        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, NULL,
-        kernel->pushes_descriptors ? VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR : 0,
-        kernel->write_count, build->slots};
-    VkDescriptorSetLayout set_layout;
-    TRY(DEVICE_CALL(build->device, CreateDescriptorSetLayout, &set_info, NULL, &set_layout));
-    kernel->set_layout = set_layout;
-
-    const VkPushConstantRange pushed = {VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                                        kernel->code.argument_bytes};
-    const VkPipelineLayoutCreateInfo info = {
-        VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = 1,
-        .pSetLayouts = &set_layout, .pushConstantRangeCount = kernel->code.pushes_arguments,
-        .pPushConstantRanges = &pushed};
-    VkPipelineLayout layout;
-    TRY(DEVICE_CALL(build->device, CreatePipelineLayout, &info, NULL, &layout));
-    kernel->layout = layout;
-    return WEFT_OK;
+    struct vulkan_layout_key *key = &build->key;
+    key->pushed_bytes = code->pushes_arguments ? code->argument_bytes : 0;
+    key->pushes_descriptors = key->descriptor_count &&
+                              key->descriptor_count <= build->device->adapter.max_push_descriptors;
 }
 
 /* Left to itself, a driver may run subgroups that are narrower than the size it reports. */
@@ -91,23 +70,15 @@ static void prescribe_subgroups(const struct build *build, VkPipelineShaderStage
 }
 
 static weft_status create_pipeline(const struct build *build) {
-    struct vulkan_device *device = build->device;
-    const VkShaderModuleCreateInfo module = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                             .codeSize = build->code.word_count * sizeof(uint32_t),
-                                             .pCode = build->code.words};
     VkComputePipelineCreateInfo info = {
         VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
         .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = SPIRV_KERNEL_NAME},
-        .layout = build->kernel->layout};
+        .layout = build->kernel->layout->pipeline};
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT required;
     if (compile_needed_features(build->ir) & WEFT_FEATURE_SUBGROUPS)
         prescribe_subgroups(build, &info.stage, &required);
-    TRY(DEVICE_CALL(device, CreateShaderModule, &module, NULL, &info.stage.module));
-    weft_status status = DEVICE_CALL(device, CreateComputePipelines, VK_NULL_HANDLE, 1, &info, NULL,
-                                     &build->kernel->pipeline);
-    device->vk.DestroyShaderModule(device->handle, info.stage.module, NULL);
-    return status;
+    return vulkan_pipeline_create(build->device, &build->code, info, &build->kernel->pipeline);
 }
 
 static weft_status build_kernel(struct build *build) {
@@ -120,29 +91,33 @@ static weft_status build_kernel(struct build *build) {
                     build->ir->entry.name, build->code.workgroup_bytes, info->id,
                     info->max_workgroup_memory);
     TRY(arena_run(&build->kernel->arena, plan_launch, build));
-    TRY(create_layouts(build));
+    TRY(vulkan_layout_take(build->device, &build->key, &build->kernel->layout));
     return create_pipeline(build);
 }
 
-weft_status vulkan_kernel_create(struct vulkan_device *device, const struct ir_kernel *ir,
-                                 struct vulkan_kernel **out_kernel) {
-    struct build build = {
-        .device = device, .ir = ir, .kernel = memory_zeroed(sizeof *build.kernel)};
+weft_status vulkan_compile(struct backend_device *native, const struct ir_kernel *ir,
+                           struct backend_kernel **out_kernel, const char **note) {
+    struct build build = {.device = vulkan_device_of(native),
+                          .ir = ir,
+                          .kernel = memory_zeroed(sizeof *build.kernel)};
     if (!build.kernel)
         return FAIL_MEMORY();
     weft_status status = build_kernel(&build);
     arena_free(&build.arena);
+    *note = NULL;
     if (status == WEFT_OK)
-        *out_kernel = build.kernel;
+        *out_kernel = (struct backend_kernel *)build.kernel;
     else
-        vulkan_kernel_destroy(device, build.kernel);
+        vulkan_drop_kernel(native, (struct backend_kernel *)build.kernel);
     return status;
 }
 
-void vulkan_kernel_destroy(struct vulkan_device *device, struct vulkan_kernel *kernel) {
+void vulkan_drop_kernel(struct backend_device *native, struct backend_kernel *dropped) {
+    struct vulkan_device *device = vulkan_device_of(native);
+    struct vulkan_kernel *kernel = (struct vulkan_kernel *)dropped;
     device->vk.DestroyPipeline(device->handle, kernel->pipeline, NULL);
-    device->vk.DestroyPipelineLayout(device->handle, kernel->layout, NULL);
-    device->vk.DestroyDescriptorSetLayout(device->handle, kernel->set_layout, NULL);
+    if (kernel->layout)
+        vulkan_layout_release(device, kernel->layout);
     arena_free(&kernel->arena);
     memory_free(kernel);
 }
