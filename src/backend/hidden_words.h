@@ -1,4 +1,4 @@
-/* The last parameter of a kernel in CUDA, HIP or OpenCL C: see compile_to_cuda(). */
+/* The last parameter of a kernel in CUDA, HIP, OpenCL C or WebGPU: see compile_to_cuda(). */
 #ifndef WEFT_BACKEND_HIDDEN_WORDS_H
 #define WEFT_BACKEND_HIDDEN_WORDS_H
 

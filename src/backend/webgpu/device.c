@@ -1,10 +1,9 @@
-/* The WebGPU backend's devices and memory. */
+/* The WebGPU backend's table, and its devices. */
 #include "backend/webgpu/device.h"
 
 #include "base/error.h"
 #include "base/memory.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 enum { BY_VALUE_BYTES = 4096 };
@@ -157,7 +156,9 @@ static weft_status webgpu_open(const char *which, struct backend_device **device
         return device_open_failed(status, "webgpu", which);
     }
     uint32_t groups = gpu->adapter->limits.maxComputeWorkgroupsPerDimension;
-    *limits = (struct backend_limits){{groups, groups, groups}, BY_VALUE_BYTES};
+    *limits = (struct backend_limits){{groups, groups, groups},
+                                      BY_VALUE_BYTES,
+                                      .native = {(uintptr_t)gpu->device, (uintptr_t)gpu->queue}};
     *info = gpu->info;
     *device = (struct backend_device *)gpu;
     return WEFT_OK;
@@ -166,34 +167,17 @@ static weft_status webgpu_open(const char *which, struct backend_device **device
 /* Releasing a device waits for it, which a lost one would not survive. */
 static void webgpu_close(struct backend_device *device) {
     struct webgpu *gpu = (struct webgpu *)device;
-    if (webgpu_is_usable(gpu) && webgpu_wait(device) == WEFT_OK) {
-        if (gpu->readback)
-            wgpu.BufferRelease(gpu->readback);
+    webgpu_groups_forget(gpu, NULL);
+    if (!gpu->lost) {
+        wgpu.DevicePoll(gpu->device, true, NULL); /* so that no callback is left */
+        webgpu_transfers_release(gpu);
+        webgpu_readbacks_release(gpu);
         wgpu.QueueRelease(gpu->queue);
         wgpu.DeviceRelease(gpu->device);
-        mutex_destroy(&gpu->lock);
     }
+    (void)wgpu_take_error();
+    mutex_destroy(&gpu->lock);
     memory_free(gpu);
-}
-
-static weft_status webgpu_alloc(struct backend_device *device, uint64_t size,
-                                struct backend_memory *memory) {
-    struct webgpu *gpu = (struct webgpu *)device;
-    WGPUBufferUsage usage = WGPUBufferUsage_Storage | WGPUBufferUsage_Uniform |
-                            WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst;
-    WGPUBuffer buffer;
-    weft_status status = webgpu_create_buffer(gpu, size, usage, &buffer);
-    if (status != WEFT_OK)
-        return FAIL(status, "cannot make a buffer of %" PRIu64 " bytes on %s: %s", size, gpu->id,
-                    weft_last_error());
-    *memory = (struct backend_memory){.handle = (uintptr_t)buffer, .size = size};
-    return WEFT_OK;
-}
-
-/* wgpu keeps the buffer for the work that uses it. */
-static void webgpu_free(struct backend_device *device, struct backend_memory *memory) {
-    if (webgpu_is_usable((struct webgpu *)device))
-        wgpu.BufferRelease(webgpu_buffer_of(&(struct backend_range){memory}));
 }
 
 const struct backend webgpu_backend = {
@@ -205,6 +189,9 @@ const struct backend webgpu_backend = {
     .free = webgpu_free,
     .compile = webgpu_compile,
     .drop_kernel = webgpu_drop_kernel,
+    .bake = webgpu_bake,
+    .drop_baked = webgpu_drop_baked,
     .submit = webgpu_submit,
     .wait = webgpu_wait,
+    .timestamps = webgpu_timestamps,
 };

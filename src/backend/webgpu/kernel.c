@@ -1,24 +1,22 @@
-/* Compiling and dispatching kernels on WebGPU. */
+/* Compiling kernels on WebGPU, and saying how each dispatch binds them. */
+#include "backend/hidden_words.h"
 #include "backend/webgpu/device.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "compiler/compiler.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 /* One way to bind a kernel's buffers. */
 struct variant {
-    enum webgpu_binding *bindings;
+    enum webgpu_binding *bindings; /* the last is that of the hidden words */
     const char *text;
-    WGPUBindGroupLayoutEntry *slots;
-    WGPUBindGroupLayout layout;
-    WGPUComputePipeline pipeline;
+    struct webgpu_program program;
 };
 
 struct parameter {
     uint64_t size;   /* of its type, rounded up to the grain */
-    uint64_t offset; /* in the kernel's own buffer if it is passed by value, or else 0 */
+    uint64_t offset; /* in the arguments if it is passed by value, or else 0 */
 };
 
 struct webgpu_kernel {
@@ -29,11 +27,11 @@ struct webgpu_kernel {
      * ranges. For such a one every buffer is writable, in a pipeline made when first needed. */
     struct variant plain, all_writable;
     struct parameter *parameters;
-    WGPUBindGroupEntry *entries;
-    /* Its own buffer holds the hidden words, then the uniforms that are passed by value. */
-    WGPUBuffer own;
-    size_t own_bytes;
-    char *wanted, *uploaded; /* no grid is empty, so the first dispatch finds a difference */
+    /* Room to put a launch together. The arguments are the hidden words, then the uniforms that
+     * are passed by value. */
+    struct webgpu_slot *slots;
+    char *arguments;
+    size_t argument_bytes;
 };
 
 struct translation {
@@ -77,22 +75,6 @@ static void choose_bindings(const struct translation *t, const struct ir_kernel 
     }
 }
 
-static void translate_variant(struct translation *t, const struct ir_kernel *lowered,
-                              struct variant *variant) {
-    static const WGPUBufferBindingType types[] = {
-        [WEBGPU_UNIFORM] = WGPUBufferBindingType_Uniform,
-        [WEBGPU_READ_ONLY] = WGPUBufferBindingType_ReadOnlyStorage,
-        [WEBGPU_WRITABLE] = WGPUBufferBindingType_Storage,
-    };
-    variant->text = compile_to_webgpu(&t->arena, lowered, variant->bindings);
-    for (uint32_t i = 0; i <= t->kernel->binding_count; i++) {
-        enum webgpu_binding binding =
-            i < t->kernel->binding_count ? variant->bindings[i] : WEBGPU_UNIFORM;
-        variant->slots[i] = (WGPUBindGroupLayoutEntry){
-            .binding = i, .visibility = WGPUShaderStage_Compute, .buffer.type = types[binding]};
-    }
-}
-
 static void translate(void *context) {
     struct translation *t = context;
     bool is_llvmpipe = !strncmp(t->gpu->name, "llvmpipe", strlen("llvmpipe"));
@@ -105,8 +87,9 @@ static void translate(void *context) {
                    t->kernel->name, workgroup_memory, t->gpu->id,
                    t->gpu->info.max_workgroup_memory);
     choose_bindings(t, lowered);
-    translate_variant(t, lowered, &t->kernel->plain);
-    translate_variant(t, lowered, &t->kernel->all_writable);
+    struct variant *plain = &t->kernel->plain, *all_writable = &t->kernel->all_writable;
+    plain->text = compile_to_webgpu(&t->arena, lowered, plain->bindings);
+    all_writable->text = compile_to_webgpu(&t->arena, lowered, all_writable->bindings);
 }
 
 static void make_arrays(void *context) {
@@ -116,22 +99,21 @@ static void make_arrays(void *context) {
     size_t count = kernel->binding_count;
     struct variant *variants[] = {&kernel->plain, &kernel->all_writable};
     for (size_t i = 0; i < COUNT_OF(variants); i++) {
-        variants[i]->bindings = ARENA_ARRAY(arena, enum webgpu_binding, count);
-        variants[i]->slots = ARENA_ARRAY(arena, WGPUBindGroupLayoutEntry, count + 1);
+        variants[i]->bindings = ARENA_ARRAY(arena, enum webgpu_binding, count + 1);
+        variants[i]->bindings[count] = WEBGPU_UNIFORM;
     }
-    kernel->entries = ARENA_ARRAY(arena, WGPUBindGroupEntry, count + 1);
+    kernel->slots = ARENA_ARRAY(arena, struct webgpu_slot, count + 1);
     kernel->parameters = ARENA_ARRAY(arena, struct parameter, count);
-    kernel->own_bytes = webgpu_hidden_bytes(count);
+    kernel->argument_bytes = webgpu_hidden_bytes(count);
     for (size_t i = 0; i < count; i++) {
         const struct ir_variable *variable = &t->ir->variables.items[i];
         if (variable->by_value) {
-            uint64_t offset = round_up(kernel->own_bytes, t->gpu->info.binding_alignment);
+            uint64_t offset = round_up(kernel->argument_bytes, t->gpu->info.binding_alignment);
             kernel->parameters[i].offset = offset;
-            kernel->own_bytes = offset + round_up(variable->type->size, WEBGPU_GRAIN);
+            kernel->argument_bytes = offset + round_up(variable->type->size, WEBGPU_GRAIN);
         }
     }
-    kernel->wanted = arena_alloc(arena, kernel->own_bytes, 1);
-    kernel->uploaded = arena_alloc(arena, kernel->own_bytes, 1);
+    kernel->arguments = arena_alloc(arena, kernel->argument_bytes, 1);
 }
 
 static void keep_text(void *context) {
@@ -140,38 +122,13 @@ static void keep_text(void *context) {
     kernel->all_writable.text = arena_copy(&kernel->arena, text, strlen(text));
 }
 
-static void release_variant(struct variant *variant) {
-    if (variant->pipeline)
-        wgpu.ComputePipelineRelease(variant->pipeline);
-    if (variant->layout)
-        wgpu.BindGroupLayoutRelease(variant->layout);
-    variant->pipeline = NULL;
-    variant->layout = NULL;
-}
-
-/* An object whose making failed is still one, and what is made of it fails in turn. */
 static weft_status build_variant(const struct webgpu *gpu, const struct webgpu_kernel *kernel,
                                  struct variant *variant) {
-    WGPUShaderSourceWGSL source = {{NULL, WGPUSType_ShaderSourceWGSL},
-                                   {variant->text, WGPU_STRLEN}};
-    WGPUShaderModule module =
-        wgpu.DeviceCreateShaderModule(gpu->device, &(WGPUShaderModuleDescriptor){&source.chain});
-    WGPUBindGroupLayoutDescriptor slots = {.entryCount = kernel->binding_count + 1,
-                                           .entries = variant->slots};
-    variant->layout = wgpu.DeviceCreateBindGroupLayout(gpu->device, &slots);
-    WGPUPipelineLayoutDescriptor groups = {.bindGroupLayoutCount = 1,
-                                           .bindGroupLayouts = &variant->layout};
-    WGPUComputePipelineDescriptor pipeline = {
-        .layout = wgpu.DeviceCreatePipelineLayout(gpu->device, &groups),
-        .compute = {.module = module, .entryPoint = {WEBGPU_KERNEL_NAME, WGPU_STRLEN}},
-    };
-    variant->pipeline = wgpu.DeviceCreateComputePipeline(gpu->device, &pipeline);
-    wgpu.PipelineLayoutRelease(pipeline.layout);
-    wgpu.ShaderModuleRelease(module);
-    weft_status status = wgpu_take_error();
+    weft_status status =
+        webgpu_program_build(gpu, variant->text, WEBGPU_KERNEL_NAME, variant->bindings,
+                             kernel->binding_count + 1, &variant->program);
     if (status == WEFT_OK)
         return WEFT_OK;
-    release_variant(variant);
     return FAIL(status, "%s cannot compile '%s': %s", gpu->id, kernel->name, weft_last_error());
 }
 
@@ -180,9 +137,6 @@ static weft_status build(struct webgpu *gpu, struct translation *t) {
     TRY(arena_run(&kernel->arena, make_arrays, t));
     TRY(arena_run(&t->arena, translate, t));
     TRY(arena_run(&kernel->arena, keep_text, kernel));
-    WGPUBufferUsage usage =
-        WGPUBufferUsage_Uniform | WGPUBufferUsage_Storage | WGPUBufferUsage_CopyDst;
-    TRY(webgpu_create_buffer(gpu, kernel->own_bytes, usage, &kernel->own));
     return build_variant(gpu, kernel, &kernel->plain);
 }
 
@@ -209,13 +163,12 @@ weft_status webgpu_compile(struct backend_device *device, const struct ir_kernel
 }
 
 void webgpu_drop_kernel(struct backend_device *device, struct backend_kernel *dropped) {
+    struct webgpu *gpu = (struct webgpu *)device;
     struct webgpu_kernel *kernel = (struct webgpu_kernel *)dropped;
-    if (webgpu_is_usable((struct webgpu *)device)) {
-        release_variant(&kernel->plain);
-        release_variant(&kernel->all_writable);
-        if (kernel->own)
-            wgpu.BufferRelease(kernel->own);
-    }
+    webgpu_groups_forget(gpu, &kernel->plain.program);
+    webgpu_groups_forget(gpu, &kernel->all_writable.program);
+    webgpu_program_release(gpu, &kernel->plain.program);
+    webgpu_program_release(gpu, &kernel->all_writable.program);
     arena_free(&kernel->arena);
     memory_free(kernel);
 }
@@ -230,65 +183,36 @@ static bool mixes_uses(const struct webgpu_kernel *kernel, const struct backend_
 }
 
 /* A range may grow into its buffer's padding, since the kernel is told its true length. */
-static WGPUBindGroup bind(const struct webgpu *gpu, struct webgpu_kernel *kernel,
-                          const struct variant *variant, const struct backend_range *ranges) {
-    uint32_t count = (uint32_t)kernel->binding_count;
-    for (uint32_t i = 0; i < count; i++) {
-        struct parameter parameter = kernel->parameters[i];
-        WGPUBindGroupEntry *entry = &kernel->entries[i];
-        *entry = (WGPUBindGroupEntry){NULL, i, kernel->own, parameter.offset, parameter.size};
-        if (ranges[i].memory) {
-            entry->buffer = webgpu_buffer_of(&ranges[i]);
-            entry->offset = ranges[i].offset;
-        }
-        if (ranges[i].memory && variant->bindings[i] != WEBGPU_UNIFORM)
-            entry->size = round_up(ranges[i].size, WEBGPU_GRAIN);
-    }
-    kernel->entries[count] =
-        (WGPUBindGroupEntry){NULL, count, kernel->own, 0, webgpu_hidden_bytes(count)};
-    WGPUBindGroupDescriptor descriptor = {
-        .layout = variant->layout, .entryCount = count + 1, .entries = kernel->entries};
-    return wgpu.DeviceCreateBindGroup(gpu->device, &descriptor);
-}
-
-static weft_status fill_own_buffer(const struct webgpu *gpu, struct webgpu_kernel *kernel,
-                                   const struct command *command) {
-    uint32_t *words = (uint32_t *)kernel->wanted;
-    memcpy(words, command->dispatch.base, sizeof command->dispatch.base);
-    memcpy(words + 3, command->dispatch.grid, sizeof command->dispatch.grid);
-    for (size_t i = 0; i < kernel->binding_count; i++) {
+static void gather(struct webgpu_kernel *kernel, const struct variant *variant,
+                   const struct command *command) {
+    size_t count = kernel->binding_count;
+    hidden_words_fill((struct hidden_words *)kernel->arguments, command, count);
+    kernel->slots[count] = (struct webgpu_slot){NULL, 0, webgpu_hidden_bytes(count)};
+    for (size_t i = 0; i < count; i++) {
         const struct backend_range *range = &command->dispatch.bindings[i];
         struct parameter parameter = kernel->parameters[i];
-        words[6 + i] = command->dispatch.lengths[i];
-        if (!range->memory)
-            memcpy(kernel->wanted + parameter.offset, range_on_host(range),
+        if (range->memory) {
+            uint64_t size = variant->bindings[i] == WEBGPU_UNIFORM ? parameter.size : range->size;
+            kernel->slots[i] = (struct webgpu_slot){range->memory->own, range->offset,
+                                                    round_up(size, WEBGPU_GRAIN)};
+        } else {
+            kernel->slots[i] = (struct webgpu_slot){NULL, parameter.offset, parameter.size};
+            memcpy(kernel->arguments + parameter.offset, range_on_host(range),
                    MIN(range->size, parameter.size));
+        }
     }
-    if (!memcmp(kernel->wanted, kernel->uploaded, kernel->own_bytes))
-        return WEFT_OK;
-    wgpu.QueueWriteBuffer(gpu->queue, kernel->own, 0, kernel->wanted, kernel->own_bytes);
-    TRY(wgpu_take_error());
-    memcpy(kernel->uploaded, kernel->wanted, kernel->own_bytes);
-    return WEFT_OK;
 }
 
-weft_status webgpu_dispatch(struct webgpu *gpu, const struct command *command) {
+weft_status webgpu_group_for(struct webgpu *gpu, const struct command *command,
+                             struct webgpu_group **out_group) {
     struct webgpu_kernel *kernel = (struct webgpu_kernel *)command->dispatch.kernel;
-    const struct backend_range *ranges = command->dispatch.bindings;
-    const uint32_t *groups = command->dispatch.groups;
-    struct variant *variant = mixes_uses(kernel, ranges) ? &kernel->all_writable : &kernel->plain;
-    if (!variant->pipeline)
+    struct variant *variant =
+        mixes_uses(kernel, command->dispatch.bindings) ? &kernel->all_writable : &kernel->plain;
+    if (!variant->program.pipeline)
         TRY(build_variant(gpu, kernel, variant));
-    TRY(fill_own_buffer(gpu, kernel, command));
-    WGPUBindGroup group = bind(gpu, kernel, variant, ranges);
-    WGPUCommandEncoder encoder = wgpu.DeviceCreateCommandEncoder(gpu->device, NULL);
-    WGPUComputePassEncoder pass = wgpu.CommandEncoderBeginComputePass(encoder, NULL);
-    wgpu.ComputePassEncoderSetPipeline(pass, variant->pipeline);
-    wgpu.ComputePassEncoderSetBindGroup(pass, 0, group, 0, NULL);
-    wgpu.ComputePassEncoderDispatchWorkgroups(pass, groups[0], groups[1], groups[2]);
-    wgpu.ComputePassEncoderEnd(pass);
-    wgpu.ComputePassEncoderRelease(pass);
-    weft_status status = webgpu_submit_encoded(gpu, encoder, 0);
-    wgpu.BindGroupRelease(group);
-    return status;
+    gather(kernel, variant, command);
+    const struct webgpu_launch launch = {&variant->program, kernel->slots,
+                                         kernel->binding_count + 1, kernel->arguments,
+                                         kernel->argument_bytes};
+    return webgpu_group_find(gpu, &launch, out_group);
 }

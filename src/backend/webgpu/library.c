@@ -146,23 +146,16 @@ static void load_once(void) {
         snprintf(loaded.failure, sizeof loaded.failure, "%s", weft_last_error());
 }
 
-bool wgpu_is_inherited(void) {
-    return loaded.generation != process_generation();
-}
-
-weft_status wgpu_check_process(weft_status refusal) {
-    if (!wgpu_is_inherited())
-        return WEFT_OK;
-    return FAIL(refusal, "WebGPU cannot be used in a process that was forked after its parent had "
-                         "started it; use the CPU here, or start the process afresh");
-}
-
 weft_status wgpu_get_adapters(const struct wgpu_adapter **adapters, size_t *count) {
     static struct once once = ONCE_INIT;
     once_run(&once, load_once);
     if (*loaded.failure)
         return FAIL(WEFT_ERROR_UNAVAILABLE, "%s", loaded.failure);
+    if (loaded.generation != process_generation())
+        return FAIL(WEFT_ERROR_UNAVAILABLE,
+                    "WebGPU cannot be used in a process that was forked after its parent had "
+                    "started it; use the CPU here, or start the process afresh");
     *adapters = loaded.adapters;
     *count = loaded.adapter_count;
-    return wgpu_check_process(WEFT_ERROR_UNAVAILABLE);
+    return WEFT_OK;
 }

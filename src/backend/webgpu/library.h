@@ -17,6 +17,7 @@
     X(AdapterRequestDevice)                                                                        \
     X(BindGroupLayoutRelease)                                                                      \
     X(BindGroupRelease)                                                                            \
+    X(BufferDestroy)                                                                               \
     X(BufferGetConstMappedRange)                                                                   \
     X(BufferMapAsync)                                                                              \
     X(BufferRelease)                                                                               \
@@ -27,6 +28,7 @@
     X(CommandEncoderCopyBufferToBuffer)                                                            \
     X(CommandEncoderFinish)                                                                        \
     X(CommandEncoderRelease)                                                                       \
+    X(CommandEncoderResolveQuerySet)                                                               \
     X(ComputePassEncoderDispatchWorkgroups)                                                        \
     X(ComputePassEncoderEnd)                                                                       \
     X(ComputePassEncoderRelease)                                                                   \
@@ -40,14 +42,18 @@
     X(DeviceCreateCommandEncoder)                                                                  \
     X(DeviceCreateComputePipeline)                                                                 \
     X(DeviceCreatePipelineLayout)                                                                  \
+    X(DeviceCreateQuerySet)                                                                        \
     X(DeviceCreateShaderModule)                                                                    \
     X(DeviceGetQueue)                                                                              \
     X(DevicePoll)                                                                                  \
     X(DeviceRelease)                                                                               \
     X(InstanceEnumerateAdapters)                                                                   \
     X(PipelineLayoutRelease)                                                                       \
+    X(QuerySetRelease)                                                                             \
+    X(QueueGetTimestampPeriod)                                                                     \
+    X(QueueOnSubmittedWorkDone)                                                                    \
     X(QueueRelease)                                                                                \
-    X(QueueSubmitForIndex)                                                                         \
+    X(QueueSubmit)                                                                                 \
     X(QueueWriteBuffer)                                                                            \
     X(ShaderModuleRelease)
 
@@ -66,14 +72,9 @@ struct wgpu_adapter {
     WGPULimits limits;
 };
 
-/* Those of Vulkan, Metal and Direct3D 12, and at least one. They live as long as the process. */
+/* Those of Vulkan, Metal and Direct3D 12, and at least one. They live as long as the process,
+ * and a fork of it is refused. */
 weft_status wgpu_get_adapters(const struct wgpu_adapter **adapters, size_t *count);
-
-/* Whether this process was forked after the library had been loaded. */
-bool wgpu_is_inherited(void);
-
-/* Fails with `refusal` in such a process. */
-weft_status wgpu_check_process(weft_status refusal);
 
 /* For a callback, which runs in the call that failed. The thread's first error is the one kept. */
 void wgpu_record_error(weft_status status, WGPUStringView message);
