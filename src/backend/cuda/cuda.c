@@ -85,6 +85,7 @@ static weft_status describe(struct gpu *gpu) {
         gpu->info.max_bindings = 1024;
         gpu->limits.max_by_value_bytes = 8192;
     }
+    gpu->has_graphs = true;
     return WEFT_OK;
 }
 
@@ -118,6 +119,33 @@ static weft_status allow_shared(gpu_function function, unsigned bytes) {
     return VENDOR_CALL(cuda, function_set, function, CUDA_FUNCTION_DYNAMIC_SHARED, (int)bytes);
 }
 
+static weft_status add_launch(const struct gpu_place *place, const struct gpu_launch *launch) {
+    const uint32_t *groups = launch->groups;
+    const struct cuda_launch node = {launch->function,
+                                     {groups[0], groups[1], groups[2]},
+                                     {launch->threads, 1, 1},
+                                     launch->dynamic_shared,
+                                     launch->parameters};
+    return VENDOR_CALL(cuda, add_launch, GPU_AT(place), (const cuda_launch_node *)&node);
+}
+
+static weft_status add_copy(const struct gpu *gpu, const struct gpu_place *place, gpu_address to,
+                            gpu_address from, size_t size) {
+    const struct cuda_copy node = {{.memory_type = CUDA_MEMORY_UNIFIED, .address = from},
+                                   {.memory_type = CUDA_MEMORY_UNIFIED, .address = to},
+                                   .width = size,
+                                   .height = 1,
+                                   .depth = 1};
+    return VENDOR_CALL(cuda, add_copy, GPU_AT(place), (const cuda_copy_node *)&node, gpu->context);
+}
+
+static weft_status add_fill(const struct gpu *gpu, const struct gpu_place *place, gpu_address to,
+                            uint32_t word, size_t count) {
+    const struct cuda_fill node = {to, .value = word, .element_size = sizeof word, .width = count,
+                                   .height = 1};
+    return VENDOR_CALL(cuda, add_fill, GPU_AT(place), (const cuda_fill_node *)&node, gpu->context);
+}
+
 static const struct gpu_vendor nvidia = {
     .backend = "cuda",
     .driver = &cuda.shared,
@@ -135,6 +163,9 @@ static const struct gpu_vendor nvidia = {
     .leave = leave,
     .static_shared_limit = CUDA_STATIC_SHARED_LIMIT,
     .allow_shared = allow_shared,
+    .add_launch = add_launch,
+    .add_copy = add_copy,
+    .add_fill = add_fill,
 };
 
 static void cuda_query(struct backend_survey *survey) {

@@ -15,15 +15,6 @@ weft_status gpu_fail(const struct gpu_driver *driver, const char *call, gpu_resu
     return result == GPU_OUT_OF_MEMORY ? WEFT_ERROR_MEMORY : WEFT_ERROR_DEVICE;
 }
 
-weft_status gpu_check_process(const struct gpu_driver *driver, weft_status refusal) {
-    if (driver->generation == process_generation())
-        return WEFT_OK;
-    return FAIL(refusal,
-                "%s cannot be used in a process that was forked after its parent had started %s; "
-                "use the CPU here, or start the process afresh",
-                driver->title, driver->title);
-}
-
 void gpu_driver_load(struct gpu_driver *driver, weft_status (*load)(void)) {
     driver->generation = process_generation();
     if (load() != WEFT_OK)
@@ -33,5 +24,11 @@ void gpu_driver_load(struct gpu_driver *driver, weft_status (*load)(void)) {
 weft_status gpu_check_loaded(const struct gpu_driver *driver) {
     if (*driver->load_failure)
         return FAIL(WEFT_ERROR_UNAVAILABLE, "%s", driver->load_failure);
-    return gpu_check_process(driver, WEFT_ERROR_UNAVAILABLE);
+    if (driver->generation == process_generation())
+        return WEFT_OK;
+    /* A call of the driver might never return. */
+    return FAIL(WEFT_ERROR_UNAVAILABLE,
+                "%s cannot be used in a process that was forked after its parent had started %s; "
+                "use the CPU here, or start the process afresh",
+                driver->title, driver->title);
 }

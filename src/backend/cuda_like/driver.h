@@ -13,13 +13,28 @@ typedef const void *gpu_source;
 typedef struct CUstream_st *gpu_stream;
 typedef struct CUmod_st *gpu_module;
 typedef struct CUfunc_st *gpu_function;
+typedef struct CUevent_st *gpu_event;
+typedef struct CUgraph_st *gpu_graph;
+typedef struct CUgraphNode_st *gpu_node;
+typedef struct CUgraphExec_st *gpu_replay;
+typedef unsigned gpu_word;
 typedef struct CUuuid_st gpu_uuid; /* 16 bytes */
 
 /* X(our name, CUDA's name, HIP's name, value) */
 #define GPU_CONSTANTS(X)                                                                           \
     X(GPU_SUCCESS, CUDA_SUCCESS, hipSuccess, 0)                                                    \
     X(GPU_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY, hipErrorOutOfMemory, 2)                         \
-    X(GPU_STREAM_NON_BLOCKING, CU_STREAM_NON_BLOCKING, hipStreamNonBlocking, 1)
+    X(GPU_NOT_READY, CUDA_ERROR_NOT_READY, hipErrorNotReady, 600)                                  \
+    X(GPU_STREAM_NON_BLOCKING, CU_STREAM_NON_BLOCKING, hipStreamNonBlocking, 1)                    \
+    X(GPU_EVENT_UNTIMED, CU_EVENT_DISABLE_TIMING, hipEventDisableTiming, 2)                        \
+    X(GPU_REGISTER_MAPPED, CU_MEMHOSTREGISTER_DEVICEMAP, hipHostRegisterMapped, 2)                 \
+    X(GPU_POINTER_ADDRESS, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,                                    \
+      HIP_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                                                     \
+    X(GPU_POINTER_DEVICE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,                                     \
+      HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                                                     \
+    X(GPU_POINTER_START, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,                                    \
+      HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                                                  \
+    X(GPU_POINTER_SIZE, CU_POINTER_ATTRIBUTE_RANGE_SIZE, HIP_POINTER_ATTRIBUTE_RANGE_SIZE, 12)
 
 /* X(our name, CUDA's name and value, HIP's name and value) */
 /* clang-format off */
@@ -48,16 +63,38 @@ typedef struct CUuuid_st gpu_uuid; /* 16 bytes */
     X(stream_create, cuStreamCreate, "", hipStreamCreateWithFlags, gpu_stream *, unsigned)         \
     X(stream_destroy, cuStreamDestroy, "_v2", hipStreamDestroy, gpu_stream)                        \
     X(stream_wait, cuStreamSynchronize, "", hipStreamSynchronize, gpu_stream)                      \
+    X(stream_poll, cuStreamQuery, "", hipStreamQuery, gpu_stream)                                  \
+    X(stream_follow, cuStreamWaitEvent, "", hipStreamWaitEvent, gpu_stream, gpu_event, unsigned)   \
+    X(event_create, cuEventCreate, "", hipEventCreateWithFlags, gpu_event *, unsigned)             \
+    X(event_destroy, cuEventDestroy, "_v2", hipEventDestroy, gpu_event)                            \
+    X(event_record, cuEventRecord, "", hipEventRecord, gpu_event, gpu_stream)                      \
+    X(event_wait, cuEventSynchronize, "", hipEventSynchronize, gpu_event)                          \
+    X(event_poll, cuEventQuery, "", hipEventQuery, gpu_event)                                      \
+    X(event_elapsed, cuEventElapsedTime, "", hipEventElapsedTime, float *, gpu_event, gpu_event)   \
     X(memory_info, cuMemGetInfo, "_v2", hipMemGetInfo, size_t *, size_t *)                         \
     X(allocate, cuMemAlloc, "_v2", hipMalloc, gpu_address *, size_t)                               \
     X(deallocate, cuMemFree, "_v2", hipFree, gpu_address)                                          \
+    X(host_allocate, cuMemHostAlloc, "", hipHostMalloc, void **, size_t, unsigned)                 \
+    X(host_deallocate, cuMemFreeHost, "", hipHostFree, void *)                                     \
+    X(host_register, cuMemHostRegister, "_v2", hipHostRegister, void *, size_t, unsigned)          \
+    X(host_unregister, cuMemHostUnregister, "", hipHostUnregister, void *)                         \
+    X(host_address, cuMemHostGetDevicePointer, "_v2", hipHostGetDevicePointer,                     \
+      gpu_address *, void *, unsigned)                                                             \
+    X(pointer_attribute, cuPointerGetAttribute, "", hipPointerGetAttribute,                        \
+      void *, unsigned, gpu_address)                                                               \
     X(upload, cuMemcpyHtoDAsync, "_v2", hipMemcpyHtoDAsync,                                        \
       gpu_address, gpu_source, size_t, gpu_stream)                                                 \
     X(download, cuMemcpyDtoHAsync, "_v2", hipMemcpyDtoHAsync,                                      \
       void *, gpu_address, size_t, gpu_stream)                                                     \
     X(copy, cuMemcpyDtoDAsync, "_v2", hipMemcpyDtoDAsync,                                          \
       gpu_address, gpu_address, size_t, gpu_stream)                                                \
-    X(fill, cuMemsetD8Async, "", hipMemsetD8Async, gpu_address, unsigned char, size_t, gpu_stream) \
+    X(fill, cuMemsetD32Async, "", hipMemsetD32Async, gpu_address, gpu_word, size_t, gpu_stream)    \
+    X(graph_create, cuGraphCreate, "", hipGraphCreate, gpu_graph *, unsigned)                      \
+    X(graph_destroy, cuGraphDestroy, "", hipGraphDestroy, gpu_graph)                               \
+    X(replay_create, cuGraphInstantiateWithFlags, "", hipGraphInstantiateWithFlags,                \
+      gpu_replay *, gpu_graph, unsigned long long)                                                 \
+    X(replay_destroy, cuGraphExecDestroy, "", hipGraphExecDestroy, gpu_replay)                     \
+    X(replay_launch, cuGraphLaunch, "", hipGraphLaunch, gpu_replay, gpu_stream)                    \
     X(module_load, cuModuleLoadData, "", hipModuleLoadData, gpu_module *, const void *)            \
     X(module_unload, cuModuleUnload, "", hipModuleUnload, gpu_module)                              \
     X(module_function, cuModuleGetFunction, "", hipModuleGetFunction,                              \
@@ -78,6 +115,9 @@ enum gpu_attribute {
 #undef X
         GPU_ATTRIBUTE_COUNT
 };
+
+/* What each function that adds a node to a graph takes first: the new node, and those before it. */
+#define GPU_NODE_PLACE gpu_node *, gpu_graph, const gpu_node *, size_t
 
 /* A function of the driver's, and its name for messages. */
 #define GPU_MEMBER(member, ...)                                                                    \
@@ -102,9 +142,6 @@ void gpu_driver_load(struct gpu_driver *driver, weft_status (*load)(void));
 
 /* WEFT_ERROR_UNAVAILABLE if loading failed, or was done by this process's parent. */
 weft_status gpu_check_loaded(const struct gpu_driver *driver);
-
-/* Refuses in a forked child, where a call of the driver may never return. */
-weft_status gpu_check_process(const struct gpu_driver *driver, weft_status refusal);
 
 weft_status gpu_fail(const struct gpu_driver *driver, const char *call, gpu_result result);
 

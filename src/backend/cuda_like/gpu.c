@@ -1,9 +1,8 @@
-/* Devices, memory and the queue. Each open device has one stream. */
+/* Listing, opening and closing GPUs. */
 #include "backend/cuda_like/gpu.h"
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/process.h"
 #include "compiler/passes/passes.h"
 
 #include <inttypes.h>
@@ -33,6 +32,7 @@ static weft_status describe(struct gpu *gpu, const struct gpu_vendor *vendor, ui
     *gpu = (struct gpu){
         .vendor = vendor,
         .driver = driver,
+        .index = (int)index,
         .info = {gpu->id, vendor->backend, gpu->name, gpu->capability,
                  .subgroup_size = SUBGROUP_SIZE,
                  .max_binding_size = ((uint64_t)1 << 32) - BINDING_ALIGNMENT,
@@ -41,7 +41,9 @@ static weft_status describe(struct gpu *gpu, const struct gpu_vendor *vendor, ui
                              WEFT_FEATURE_I64_ATOMICS | WEFT_FEATURE_SUBGROUPS |
                              WEFT_FEATURE_TIMESTAMPS,
                  .uuid = gpu->uuid.string},
-        .limits.max_by_value_bytes = MAX_BY_VALUE_BYTES,
+        .limits = {.max_by_value_bytes = MAX_BY_VALUE_BYTES,
+                   .sub_allocates = true,
+                   .transfer_queues = true},
     };
     size_t memory = 0;
     char uuid[16];
@@ -80,22 +82,15 @@ void gpu_query(const struct gpu_vendor *vendor, struct backend_survey *survey) {
     }
 }
 
-bool gpu_enter_idle(const struct gpu *gpu) {
-    if (gpu->driver->generation != process_generation() || gpu->vendor->enter(gpu) != WEFT_OK)
-        return false;
-    /* A kernel's failure sticks, so the next wait reports it. */
-    gpu->driver->stream_wait(gpu->stream);
-    return true;
-}
-
 void gpu_close(struct backend_device *device) {
     struct gpu *gpu = (struct gpu *)device;
-    if (gpu->stream && gpu_enter_idle(gpu)) {
-        gpu->driver->stream_destroy(gpu->stream);
+    if (gpu->queues && gpu_enter(gpu) == WEFT_OK) {
+        gpu_queues_destroy(gpu);
         gpu_leave(gpu);
     }
-    if (gpu->context && gpu->driver->generation == process_generation())
+    if (gpu->context)
         gpu->vendor->release(gpu);
+    memory_free(gpu->queues);
     memory_free(gpu);
 }
 
@@ -103,8 +98,7 @@ static weft_status start(struct gpu *gpu) {
     if (gpu->vendor->retain)
         TRY(gpu->vendor->retain(gpu));
     TRY(gpu_enter(gpu));
-    weft_status status =
-        GPU_CALL(gpu->driver, stream_create, &gpu->stream, GPU_STREAM_NON_BLOCKING);
+    weft_status status = gpu_queues_create(gpu);
     size_t available = 0, total;
     if (status == WEFT_OK)
         status = GPU_CALL(gpu->driver, memory_info, &available, &total);
@@ -137,67 +131,4 @@ weft_status gpu_open(const struct gpu_vendor *vendor, const char *which,
     *info = gpu->info;
     *limits = gpu->limits;
     return WEFT_OK;
-}
-
-weft_status gpu_alloc(struct backend_device *device, uint64_t size, struct backend_memory *memory) {
-    const struct gpu *gpu = (struct gpu *)device;
-    gpu_address address = 0;
-    TRY(gpu_enter(gpu));
-    weft_status status = GPU_CALL(gpu->driver, allocate, &address, size);
-    gpu_leave(gpu);
-    if (status != WEFT_OK)
-        return FAIL(status, "cannot allocate %" PRIu64 " bytes on %s: %s", size, gpu->id,
-                    weft_last_error());
-    *memory = (struct backend_memory){.handle = address, .size = size};
-    return WEFT_OK;
-}
-
-void gpu_free(struct backend_device *device, struct backend_memory *memory) {
-    const struct gpu *gpu = (struct gpu *)device;
-    if (gpu_enter_idle(gpu)) {
-        gpu->driver->deallocate(memory->handle);
-        gpu_leave(gpu);
-    }
-}
-
-static weft_status run_copy(const struct gpu *gpu, const struct backend_range *to,
-                            const struct backend_range *from) {
-    const struct gpu_driver *driver = gpu->driver;
-    if (to->memory && from->memory)
-        return GPU_CALL(driver, copy, gpu_address_of(to), gpu_address_of(from), to->size,
-                        gpu->stream);
-    if (to->memory)
-        TRY(GPU_CALL(driver, upload, gpu_address_of(to), from->host, to->size, gpu->stream));
-    else
-        TRY(GPU_CALL(driver, download, to->host, gpu_address_of(from), to->size, gpu->stream));
-    /* If the host's memory happens to be pinned, the copy has only been queued so far. */
-    return GPU_CALL(driver, stream_wait, gpu->stream);
-}
-
-static weft_status run_command(const struct gpu *gpu, const struct command *command) {
-    if (command->kind == COMMAND_DISPATCH)
-        return gpu_launch(gpu, command);
-    if (command->kind == COMMAND_COPY)
-        return run_copy(gpu, &command->copy.to, &command->copy.from);
-    return GPU_CALL(gpu->driver, fill, gpu_address_of(&command->zero), 0, command->zero.size,
-                    gpu->stream);
-}
-
-weft_status gpu_submit(struct backend_device *device, const struct command *commands,
-                       size_t count) {
-    const struct gpu *gpu = (struct gpu *)device;
-    TRY(gpu_enter(gpu));
-    weft_status status = WEFT_OK;
-    for (size_t i = 0; i < count && status == WEFT_OK; i++)
-        status = run_command(gpu, &commands[i]);
-    gpu_leave(gpu);
-    return status;
-}
-
-weft_status gpu_wait(struct backend_device *device) {
-    const struct gpu *gpu = (struct gpu *)device;
-    TRY(gpu_enter(gpu));
-    weft_status status = GPU_CALL(gpu->driver, stream_wait, gpu->stream);
-    gpu_leave(gpu);
-    return status;
 }

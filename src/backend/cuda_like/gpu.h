@@ -5,20 +5,47 @@
 #include "backend/backend.h"
 #include "backend/cuda_like/driver.h"
 #include "backend/cuda_like/rtc.h"
+#include "backend/sequence.h"
+
+struct gpu_queue {
+    struct sequence sequence;
+    const struct gpu_driver *driver;
+    gpu_stream stream;
+};
 
 struct gpu {
     const struct gpu_vendor *vendor;
     const struct gpu_driver *driver;
-    int handle;
+    int index, handle;
     struct rtc compiler;
     weft_device_info info; /* its strings are below */
     struct backend_limits limits;
     char id[24], name[256], capability[24];
     struct uuid_text uuid;
 
-    void *context; /* the vendor's, if it has one */
-    gpu_stream stream;
+    void *context;            /* the vendor's, if it has one */
+    struct gpu_queue *queues; /* QUEUE_COUNT of them, once it is open */
+    gpu_event handover;       /* between the compute queue and other libraries' streams */
+    bool has_graphs;
 };
+
+/* A dispatch as the driver takes it. The parameters last until the kernel's next one. */
+struct gpu_launch {
+    gpu_function function;
+    const uint32_t *groups;
+    unsigned threads, dynamic_shared;
+    void **parameters;
+};
+
+/* Where a new node goes in a graph. */
+struct gpu_place {
+    gpu_node *node;
+    gpu_graph graph;
+    const gpu_node *after;
+    size_t after_count;
+};
+
+#define GPU_AT(place) (place)->node, (place)->graph, (place)->after, (place)->after_count
 
 struct gpu_vendor {
     const char *backend;
@@ -29,7 +56,7 @@ struct gpu_vendor {
 
     /* Loads and initialises the driver, once in a process, as gpu_check_loaded() then tells. */
     void (*load)(void);
-    /* Adds the capability and the compiler, and corrects the limits. */
+    /* Adds the capability, the compiler and `has_graphs`, and corrects the limits. */
     weft_status (*describe)(struct gpu *gpu);
     /* Of a GPU that is not open, or 0 if that cannot be known cheaply. */
     uint64_t (*free_memory)(const struct gpu *gpu);
@@ -44,10 +71,16 @@ struct gpu_vendor {
     /* Workgroup memory past this limit is dynamic, and must be allowed first. 0 for no limit. */
     uint32_t static_shared_limit;
     weft_status (*allow_shared)(gpu_function function, unsigned bytes);
+
+    /* Each adds a node to a graph. */
+    weft_status (*add_launch)(const struct gpu_place *place, const struct gpu_launch *launch);
+    weft_status (*add_copy)(const struct gpu *gpu, const struct gpu_place *place, gpu_address to,
+                            gpu_address from, size_t size);
+    weft_status (*add_fill)(const struct gpu *gpu, const struct gpu_place *place, gpu_address to,
+                            uint32_t word, size_t count);
 };
 
 static inline weft_status gpu_enter(const struct gpu *gpu) {
-    TRY(gpu_check_process(gpu->driver, WEFT_ERROR_DEVICE));
     return gpu->vendor->enter(gpu);
 }
 
@@ -55,12 +88,15 @@ static inline void gpu_leave(const struct gpu *gpu) {
     gpu->vendor->leave();
 }
 
-/* Enters and waits, so that what submitted work uses can be destroyed. Returns false where the
- * driver cannot be called, and then nothing of it is left to destroy. */
-bool gpu_enter_idle(const struct gpu *gpu);
+/* Between gpu_enter() and gpu_leave(). The second undoes however much the first did. */
+weft_status gpu_queues_create(struct gpu *gpu);
+void gpu_queues_destroy(struct gpu *gpu);
 
-/* Between gpu_enter() and gpu_leave(), under the device's lock. */
-weft_status gpu_launch(const struct gpu *gpu, const struct command *command);
+struct gpu_launch gpu_prepare_launch(const struct command *command);
+
+static inline gpu_event *gpu_timestamp_events(const struct backend_memory *memory) {
+    return memory->own;
+}
 
 static inline gpu_address gpu_address_of(const struct backend_range *range) {
     return range->memory->handle + range->offset;
@@ -72,16 +108,24 @@ weft_status gpu_open(const struct gpu_vendor *vendor, const char *which,
                      struct backend_device **device, weft_device_info *info,
                      struct backend_limits *limits);
 void gpu_close(struct backend_device *device);
-weft_status gpu_alloc(struct backend_device *device, uint64_t size, struct backend_memory *memory);
+weft_status gpu_alloc(struct backend_device *device, struct backend_memory *memory);
 void gpu_free(struct backend_device *device, struct backend_memory *memory);
 weft_status gpu_compile(struct backend_device *device, const struct ir_kernel *ir,
                         struct backend_kernel **out_kernel, const char **note);
 void gpu_drop_kernel(struct backend_device *device, struct backend_kernel *native);
-weft_status gpu_submit(struct backend_device *device, const struct command *commands, size_t count);
-weft_status gpu_wait(struct backend_device *device);
+weft_status gpu_bake(struct backend_device *device, const struct command *commands, size_t count,
+                     struct backend_baked **baked);
+void gpu_drop_baked(struct backend_device *device, struct backend_baked *baked);
+weft_status gpu_submit(struct backend_device *device, const struct submission *submission);
+weft_status gpu_wait(struct backend_device *device, enum queue queue, uint64_t *ticket,
+                     double seconds);
+weft_status gpu_timestamps(struct backend_device *device, const struct backend_memory *memory,
+                           uint32_t count, double *seconds);
+weft_status gpu_order(struct backend_device *device, uint64_t stream, weft_order order);
 
 #define GPU_SHARED_SLOTS                                                                           \
     .close = gpu_close, .alloc = gpu_alloc, .free = gpu_free, .compile = gpu_compile,              \
-    .drop_kernel = gpu_drop_kernel, .submit = gpu_submit, .wait = gpu_wait
+    .drop_kernel = gpu_drop_kernel, .bake = gpu_bake, .drop_baked = gpu_drop_baked,                \
+    .submit = gpu_submit, .wait = gpu_wait, .timestamps = gpu_timestamps, .order = gpu_order
 
 #endif

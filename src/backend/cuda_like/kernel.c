@@ -1,4 +1,4 @@
-/* Loading kernels onto a GPU and launching them, by the contract of compile_to_cuda(). */
+/* Loading kernels onto a GPU and preparing their launches, by the contract of compile_to_cuda(). */
 #include "backend/cuda_like/gpu.h"
 #include "backend/hidden_words.h"
 #include "base/error.h"
@@ -77,7 +77,6 @@ static weft_status build_kernel(struct build *build) {
 weft_status gpu_compile(struct backend_device *device, const struct ir_kernel *ir,
                         struct backend_kernel **out_kernel, const char **note) {
     const struct gpu *gpu = (struct gpu *)device;
-    TRY(gpu_check_process(gpu->driver, WEFT_ERROR_DEVICE));
     struct build build = {.gpu = gpu, .ir = ir, .kernel = memory_zeroed(sizeof *build.kernel)};
     if (!build.kernel)
         return FAIL_MEMORY();
@@ -95,7 +94,7 @@ weft_status gpu_compile(struct backend_device *device, const struct ir_kernel *i
 void gpu_drop_kernel(struct backend_device *device, struct backend_kernel *native) {
     const struct gpu *gpu = (struct gpu *)device;
     struct gpu_kernel *kernel = (struct gpu_kernel *)native;
-    if (kernel->module && gpu_enter_idle(gpu)) {
+    if (kernel->module && gpu_enter(gpu) == WEFT_OK) {
         gpu->driver->module_unload(kernel->module);
         gpu_leave(gpu);
     }
@@ -103,18 +102,16 @@ void gpu_drop_kernel(struct backend_device *device, struct backend_kernel *nativ
     memory_free(kernel);
 }
 
-weft_status gpu_launch(const struct gpu *gpu, const struct command *command) {
+struct gpu_launch gpu_prepare_launch(const struct command *command) {
     const struct gpu_kernel *kernel = (struct gpu_kernel *)command->dispatch.kernel;
     hidden_words_fill(kernel->parameters[kernel->binding_count], command, kernel->binding_count);
     for (size_t i = 0; i < kernel->binding_count; i++) {
         const struct backend_range *range = &command->dispatch.bindings[i];
         if (kernel->by_value_sizes[i])
-            memcpy(kernel->parameters[i], range->host, kernel->by_value_sizes[i]);
+            memcpy(kernel->parameters[i], range_on_host(range), kernel->by_value_sizes[i]);
         else
             *(gpu_address *)kernel->parameters[i] = gpu_address_of(range);
     }
-    const uint32_t *groups = command->dispatch.groups;
-    return GPU_CALL(gpu->driver, launch, kernel->function, groups[0], groups[1], groups[2],
-                    kernel->threads, 1, 1, kernel->dynamic_shared, gpu->stream, kernel->parameters,
-                    NULL);
+    return (struct gpu_launch){kernel->function, command->dispatch.groups, kernel->threads,
+                               kernel->dynamic_shared, kernel->parameters};
 }

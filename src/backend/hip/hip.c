@@ -9,7 +9,11 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { OLDEST_VERSION = 50200000, FIRST_AFTER_5_2 = 50300000 };
+enum {
+    OLDEST_VERSION = 50200000,
+    FIRST_AFTER_5_2 = 50300000,
+    GRAPHS_VERSION = 60000000 /* not every earlier release takes a module's function as a node */
+};
 
 struct hip_driver {
     struct gpu_driver shared;
@@ -110,6 +114,7 @@ static weft_status describe(struct gpu *gpu) {
     /* The hardware counts a launch's threads, not its workgroups, in 32 bits. */
     uint32_t *groups = &gpu->limits.max_groups[0];
     *groups = MIN(*groups, UINT32_MAX / MAX(gpu->info.max_workgroup_threads, 1));
+    gpu->has_graphs = gpu->driver->version >= GRAPHS_VERSION;
     return WEFT_OK;
 }
 
@@ -134,6 +139,34 @@ static uint64_t free_memory(const struct gpu *gpu) {
     return available;
 }
 
+static weft_status add_launch(const struct gpu_place *place, const struct gpu_launch *launch) {
+    const uint32_t *groups = launch->groups;
+    const struct hip_launch node = {.threads = {launch->threads, 1, 1},
+                                    .function = launch->function,
+                                    .groups = {groups[0], groups[1], groups[2]},
+                                    .parameters = launch->parameters};
+    return VENDOR_CALL(hip, add_launch, GPU_AT(place), (const hip_launch_node *)&node);
+}
+
+static weft_status add_copy(const struct gpu *gpu, const struct gpu_place *place, gpu_address to,
+                            gpu_address from, size_t size) {
+    (void)gpu;
+    return VENDOR_CALL(hip, add_copy, GPU_AT(place), (void *)(uintptr_t)to, (void *)(uintptr_t)from,
+                       size, HIP_COPY_INFERRED);
+}
+
+static weft_status add_fill(const struct gpu *gpu, const struct gpu_place *place, gpu_address to,
+                            uint32_t word, size_t count) {
+    (void)gpu;
+    const struct hip_fill node = {to,
+                                  .element_size = sizeof word,
+                                  .height = 1,
+                                  .pitch = count * sizeof word,
+                                  .value = word,
+                                  .width = count};
+    return VENDOR_CALL(hip, add_fill, GPU_AT(place), (const hip_fill_node *)&node);
+}
+
 static const struct gpu_vendor amd = {
     .backend = "hip",
     .driver = &hip.shared,
@@ -147,6 +180,9 @@ static const struct gpu_vendor amd = {
     .free_memory = free_memory,
     .enter = enter,
     .leave = leave,
+    .add_launch = add_launch,
+    .add_copy = add_copy,
+    .add_fill = add_fill,
 };
 
 static void hip_query(struct backend_survey *survey) {

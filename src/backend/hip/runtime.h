@@ -7,10 +7,31 @@
 #include "backend/cuda_like/rtc.h"
 
 typedef struct hip_properties hip_properties;
+typedef struct hipKernelNodeParams hip_launch_node;
+typedef struct hipMemsetParams hip_fill_node;
+
+/* What the last two hold. */
+struct hip_launch {
+    unsigned threads[3];
+    void *unused;
+    gpu_function function;
+    unsigned groups[3];
+    void **parameters;
+    unsigned dynamic_shared;
+};
+
+struct hip_fill {
+    gpu_address to;
+    unsigned element_size;
+    size_t height, pitch;
+    unsigned value;
+    size_t width;
+};
 
 /* X(our name, the header's name, value) */
 #define HIP_CONSTANTS(X)                                                                           \
     X(HIP_NO_DEVICE, hipErrorNoDevice, 100)                                                        \
+    X(HIP_COPY_INFERRED, hipMemcpyDefault, 4)                                                      \
     X(HIP_INVALID_DEVICE, hipErrorInvalidDevice, 101)
 
 /* X(member, symbol, result, parameters) */
@@ -18,6 +39,10 @@ typedef struct hip_properties hip_properties;
     X(error_name, hipGetErrorName, const char *, gpu_result)                                       \
     X(error_string, hipGetErrorString, const char *, gpu_result)                                   \
     X(get_device, hipGetDevice, gpu_result, int *)                                                 \
+    X(add_launch, hipGraphAddKernelNode, gpu_result, GPU_NODE_PLACE, const hip_launch_node *)      \
+    X(add_copy, hipGraphAddMemcpyNode1D, gpu_result, GPU_NODE_PLACE, void *, const void *, size_t, \
+      unsigned)                                                                                    \
+    X(add_fill, hipGraphAddMemsetNode, gpu_result, GPU_NODE_PLACE, const hip_fill_node *)          \
     X(set_device, hipSetDevice, gpu_result, int)
 
 enum {

@@ -146,6 +146,19 @@ static void describe_memory(const struct inquiry *q, struct opencl_description *
         info->free_memory = (uint64_t)ASK(q, size_t, CL_DEVICE_GLOBAL_FREE_MEMORY_AMD) << 10;
 }
 
+static void describe_transfers(const struct inquiry *q, struct opencl_description *d) {
+    enum { PAGE = 4096, LINE = 64 }; /* what Intel's GPUs ask of memory that they do not copy */
+    d->limits.transfer_queues = d->info.kind == WEFT_DEVICE_DISCRETE_GPU;
+    /* OpenCL leaves it undefined what happens if a queue writes a buffer that another is using. */
+    d->limits.sub_allocates = !d->limits.transfer_queues;
+    if (!ASK(q, cl_bool, CL_DEVICE_HOST_UNIFIED_MEMORY))
+        return;
+    bool is_gpu = d->info.kind != WEFT_DEVICE_SOFTWARE;
+    uint32_t base_bits = ASK(q, cl_uint, CL_DEVICE_MEM_BASE_ADDR_ALIGN);
+    d->wrap_alignment = is_gpu ? PAGE : MAX(base_bits / 8, OPENCL_OFFSET_UNIT);
+    d->wrap_unit = is_gpu ? LINE : 1;
+}
+
 /* A quarter of the parameters is for uniforms. A binding takes a pointer, a length and an offset,
  * and room for three more holds the other hidden words. */
 static void describe_launches(const struct inquiry *q, struct opencl_description *d) {
@@ -187,6 +200,7 @@ struct opencl_description opencl_describe(struct arena *arena, cl_device_id hand
     }
     describe_subgroups(q, &d);
     describe_memory(q, &d);
+    describe_transfers(q, &d);
     describe_launches(q, &d);
     return d;
 }

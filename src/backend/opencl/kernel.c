@@ -135,7 +135,6 @@ static const char *note_on(const struct build *build) {
 
 weft_status opencl_compile(struct backend_device *native, const struct ir_kernel *ir,
                            struct backend_kernel **out_kernel, const char **note) {
-    TRY(opencl_check_process(WEFT_ERROR_DEVICE));
     struct build build = {.device = (struct opencl_device *)native, .ir = ir};
     build.kernel = memory_zeroed(sizeof *build.kernel);
     if (!build.kernel)
@@ -153,13 +152,12 @@ weft_status opencl_compile(struct backend_device *native, const struct ir_kernel
     return WEFT_OK;
 }
 
-/* The driver keeps what queued work still uses. */
 void opencl_drop_kernel(struct backend_device *device, struct backend_kernel *native) {
     (void)device;
     struct opencl_kernel *kernel = (struct opencl_kernel *)native;
-    if (kernel->handle && !opencl_is_forked())
+    if (kernel->handle)
         opencl.clReleaseKernel(kernel->handle);
-    if (kernel->program && !opencl_is_forked())
+    if (kernel->program)
         opencl.clReleaseProgram(kernel->program);
     arena_free(&kernel->arena);
     memory_free(kernel);
@@ -169,7 +167,7 @@ static weft_status set_binding(const struct opencl_kernel *kernel, cl_uint index
                                const struct backend_range *range) {
     size_t size = kernel->by_value_sizes[index];
     if (size) {
-        memcpy(kernel->value, range->host, size);
+        memcpy(kernel->value, range_on_host(range), size);
         return OPENCL_CALL(clSetKernelArg, kernel->handle, index,
                            round_up(size, BY_VALUE_ALIGNMENT), kernel->value);
     }
@@ -179,7 +177,7 @@ static weft_status set_binding(const struct opencl_kernel *kernel, cl_uint index
     return OPENCL_CALL(clSetKernelArg, kernel->handle, index, sizeof(cl_mem), &buffer);
 }
 
-weft_status opencl_launch(const struct opencl_device *device, const struct command *command) {
+weft_status opencl_launch(cl_command_queue queue, const struct command *command) {
     const struct opencl_kernel *kernel = (struct opencl_kernel *)command->dispatch.kernel;
     hidden_words_fill(kernel->hidden, command, kernel->binding_count);
     for (cl_uint i = 0; i < kernel->binding_count; i++)
@@ -189,6 +187,6 @@ weft_status opencl_launch(const struct opencl_device *device, const struct comma
     const uint32_t *groups = command->dispatch.groups;
     const size_t in_all[] = {groups[0] * kernel->threads, groups[1], groups[2]};
     const size_t in_a_group[] = {kernel->threads, 1, 1};
-    return OPENCL_CALL(clEnqueueNDRangeKernel, device->queue, kernel->handle, 3, NULL, in_all,
-                       in_a_group, 0, NULL, NULL);
+    return OPENCL_CALL(clEnqueueNDRangeKernel, queue, kernel->handle, 3, NULL, in_all, in_a_group,
+                       0, NULL, NULL);
 }

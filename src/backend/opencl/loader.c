@@ -27,6 +27,7 @@ static const struct {
 #define ERROR(name, status)                                                                        \
     { name, WEFT_ERROR_##status, #name }
     ERROR(CL_MEM_OBJECT_ALLOCATION_FAILURE, MEMORY),
+    ERROR(CL_MAP_FAILURE, MEMORY),
     ERROR(CL_OUT_OF_HOST_MEMORY, MEMORY),
     ERROR(CL_INVALID_BUFFER_SIZE, MEMORY),
     ERROR(CL_OUT_OF_RESOURCES, DEVICE),
@@ -44,17 +45,6 @@ weft_status opencl_fail(const char *call, cl_int result) {
         if (errors[i].result == result)
             return FAIL(errors[i].status, "%s failed with %s", call, errors[i].name);
     return FAIL(WEFT_ERROR_DEVICE, "%s failed with error %d", call, result);
-}
-
-bool opencl_is_forked(void) {
-    return generation != process_generation();
-}
-
-weft_status opencl_check_process(weft_status refusal) {
-    if (!opencl_is_forked())
-        return WEFT_OK;
-    return FAIL(refusal, "OpenCL cannot be used in a process that was forked after its parent had "
-                         "started OpenCL; use the CPU here, or start the process afresh");
 }
 
 /* The library is never closed: drivers keep threads of their own. */
@@ -90,5 +80,10 @@ weft_status opencl_load(void) {
     once_run(&once, load_once);
     if (*load_failure)
         return FAIL(WEFT_ERROR_UNAVAILABLE, "%s", load_failure);
-    return opencl_check_process(WEFT_ERROR_UNAVAILABLE);
+    if (generation == process_generation())
+        return WEFT_OK;
+    /* A call of a driver might never return. */
+    return FAIL(WEFT_ERROR_UNAVAILABLE,
+                "OpenCL cannot be used in a process that was forked after its parent had "
+                "started OpenCL; use the CPU here, or start the process afresh");
 }

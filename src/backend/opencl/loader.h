@@ -13,10 +13,11 @@
     X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo)                                       \
     X(clCreateContext) X(clReleaseContext)                                                         \
     X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFlush) X(clFinish)                        \
-    X(clWaitForEvents) X(clReleaseEvent)                                                           \
+    X(clWaitForEvents) X(clGetEventInfo) X(clGetEventProfilingInfo) X(clReleaseEvent)              \
     X(clCreateBuffer) X(clReleaseMemObject)                                                        \
+    X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) X(clEnqueueMigrateMemObjects)                 \
     X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueCopyBuffer) X(clEnqueueFillBuffer)   \
-    X(clEnqueueMarkerWithWaitList)                                                                 \
+    X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)                                 \
     X(clCreateProgramWithSource) X(clCreateProgramWithBinary) X(clBuildProgram)                    \
     X(clGetProgramInfo) X(clGetProgramBuildInfo) X(clReleaseProgram)                               \
     X(clCreateKernel) X(clGetKernelWorkGroupInfo) X(clSetKernelArg) X(clEnqueueNDRangeKernel)      \
@@ -32,12 +33,9 @@ struct opencl_functions {
 /* Filled in by opencl_load(). */
 extern struct opencl_functions opencl;
 
-/* Loads the library, once in a process. WEFT_ERROR_UNAVAILABLE if that failed. */
+/* Loads the library, once in a process. WEFT_ERROR_UNAVAILABLE if that failed, or was done by this
+ * process's parent. */
 weft_status opencl_load(void);
-
-/* In a child forked after the load, where a call of a driver may never return. */
-bool opencl_is_forked(void);
-weft_status opencl_check_process(weft_status refusal);
 
 weft_status opencl_fail(const char *call, cl_int result);
 

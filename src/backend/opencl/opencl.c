@@ -1,13 +1,7 @@
-/* The OpenCL backend's devices, memory and queue. Each open device has a context, and one queue
- * that runs in order. */
+/* Listing, opening and closing OpenCL devices. Each open one has a context of its own. */
 #include "backend/opencl/device.h"
 #include "base/error.h"
 #include "base/memory.h"
-
-#include <inttypes.h>
-
-/* Some drivers let a queue grow without bound. It is held to twice this many submissions. */
-enum { MARKER_INTERVAL = 512 };
 
 struct search {
     struct arena *arena;
@@ -40,15 +34,9 @@ static void opencl_query(struct backend_survey *survey) {
 
 static void opencl_close(struct backend_device *native) {
     struct opencl_device *device = (struct opencl_device *)native;
-    if (device->context && !opencl_is_forked()) {
-        if (device->queue) {
-            opencl.clFinish(device->queue);
-            opencl.clReleaseCommandQueue(device->queue);
-        }
-        if (device->marker)
-            opencl.clReleaseEvent(device->marker);
+    opencl_queues_destroy(device);
+    if (device->context)
         opencl.clReleaseContext(device->context);
-    }
     arena_free(&device->arena);
     memory_free(device);
 }
@@ -65,8 +53,7 @@ static weft_status start(struct opencl_device *device, const char *which) {
     cl_int result;
     TRY(OPENCL_CREATE(device->context, result, clCreateContext, properties, 1, &device->is.handle,
                       NULL, NULL));
-    return OPENCL_CREATE(device->queue, result, clCreateCommandQueue, device->context,
-                         device->is.handle, 0);
+    return opencl_queues_create(device);
 }
 
 static weft_status opencl_open(const char *which, struct backend_device **native,
@@ -85,92 +72,6 @@ static weft_status opencl_open(const char *which, struct backend_device **native
     return WEFT_OK;
 }
 
-static weft_status create_buffer(const struct opencl_device *device, uint64_t size,
-                                 cl_mem *buffer) {
-    if (size > device->is.largest_buffer)
-        return FAIL(WEFT_ERROR_MEMORY, "it allows %" PRIu64 " in one buffer",
-                    device->is.largest_buffer);
-    cl_int result;
-    return OPENCL_CREATE(*buffer, result, clCreateBuffer, device->context, CL_MEM_READ_WRITE, size,
-                         NULL);
-}
-
-static weft_status opencl_alloc(struct backend_device *native, uint64_t size,
-                                struct backend_memory *memory) {
-    const struct opencl_device *device = (struct opencl_device *)native;
-    TRY(opencl_check_process(WEFT_ERROR_DEVICE));
-    cl_mem buffer;
-    weft_status status = create_buffer(device, size, &buffer);
-    if (status != WEFT_OK)
-        return FAIL(status, "cannot allocate %" PRIu64 " bytes on %s: %s", size, device->is.info.id,
-                    weft_last_error());
-    *memory = (struct backend_memory){.handle = (uintptr_t)buffer, .size = size};
-    return WEFT_OK;
-}
-
-/* The driver keeps the buffer until queued work is done with it. */
-static void opencl_free(struct backend_device *device, struct backend_memory *memory) {
-    (void)device;
-    if (!opencl_is_forked())
-        opencl.clReleaseMemObject(opencl_buffer(memory));
-}
-
-static weft_status run_copy(cl_command_queue queue, const struct backend_range *to,
-                            const struct backend_range *from) {
-    if (!from->memory)
-        return OPENCL_CALL(clEnqueueWriteBuffer, queue, opencl_buffer(to->memory), CL_TRUE,
-                           to->offset, to->size, from->host, 0, NULL, NULL);
-    if (!to->memory)
-        return OPENCL_CALL(clEnqueueReadBuffer, queue, opencl_buffer(from->memory), CL_TRUE,
-                           from->offset, to->size, to->host, 0, NULL, NULL);
-    return OPENCL_CALL(clEnqueueCopyBuffer, queue, opencl_buffer(from->memory),
-                       opencl_buffer(to->memory), from->offset, to->offset, to->size, 0, NULL,
-                       NULL);
-}
-
-static weft_status run_zero(cl_command_queue queue, const struct backend_range *range) {
-    const uint32_t zero = 0;
-    size_t step = (range->offset | range->size) % sizeof zero ? 1 : sizeof zero;
-    return OPENCL_CALL(clEnqueueFillBuffer, queue, opencl_buffer(range->memory), &zero, step,
-                       range->offset, range->size, 0, NULL, NULL);
-}
-
-static weft_status run_command(const struct opencl_device *device, const struct command *command) {
-    if (command->kind == COMMAND_DISPATCH)
-        return opencl_launch(device, command);
-    if (command->kind == COMMAND_COPY)
-        return run_copy(device->queue, &command->copy.to, &command->copy.from);
-    return run_zero(device->queue, &command->zero);
-}
-
-static weft_status bound_queue(struct opencl_device *device) {
-    if (++device->unmarked < MARKER_INTERVAL)
-        return WEFT_OK;
-    device->unmarked = 0;
-    if (device->marker) {
-        weft_status status = OPENCL_CALL(clWaitForEvents, 1, &device->marker);
-        opencl.clReleaseEvent(device->marker);
-        device->marker = NULL;
-        TRY(status);
-    }
-    return OPENCL_CALL(clEnqueueMarkerWithWaitList, device->queue, 0, NULL, &device->marker);
-}
-
-static weft_status opencl_submit(struct backend_device *native, const struct command *commands,
-                                 size_t count) {
-    struct opencl_device *device = (struct opencl_device *)native;
-    TRY(opencl_check_process(WEFT_ERROR_DEVICE));
-    TRY(bound_queue(device));
-    for (size_t i = 0; i < count; i++)
-        TRY(run_command(device, &commands[i]));
-    return OPENCL_CALL(clFlush, device->queue);
-}
-
-static weft_status opencl_wait(struct backend_device *native) {
-    TRY(opencl_check_process(WEFT_ERROR_DEVICE));
-    return OPENCL_CALL(clFinish, ((struct opencl_device *)native)->queue);
-}
-
 const struct backend opencl_backend = {
     .name = "opencl",
     .query = opencl_query,
@@ -182,4 +83,5 @@ const struct backend opencl_backend = {
     .drop_kernel = opencl_drop_kernel,
     .submit = opencl_submit,
     .wait = opencl_wait,
+    .timestamps = opencl_timestamps,
 };
