@@ -7,13 +7,16 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import check, cpu, cuda, isosurface, kernels, startup, vulkan
+from . import check, cpu, cuda, cuda_runtime, isosurface, kernels, startup, vulkan
 from .measure import Session, Skipped, Table
 from .native import Weft
 
 PARTS: dict[str, Callable[[Session], Table]] = {
     "cuda": cuda.formulas,
     "dispatch": cuda.dispatch,
+    "overheads-cuda": cuda_runtime.overheads,
+    "transfers-cuda": cuda_runtime.transfers,
+    "cache-cuda": cuda_runtime.disk_cache,
     "dispatch-vulkan": vulkan.dispatch,
     "native": cpu.native,
     "interp": cpu.interpreter,

@@ -7,7 +7,8 @@ import numpy as np
 from .formulas import Case, cases
 from .gpu_peers import Form, Peer, find_peers
 from .measure import Session, Table, WrongResult, figure, medians, repeated, timed
-from .native import Buffer, Device, evaluator
+from .native import Buffer, Device, address, evaluator
+from .overheads import BUMP
 
 ROWS = 10**8
 COPY_SHARE = 0.85
@@ -16,11 +17,6 @@ DISPATCH_RATIO = 1.1
 # Calls before each wait. They queue up, so that a library's cost in Python is hidden.
 CALLS = 20
 DISPATCHES = 1000
-
-BUMP = """
-@group(0) @binding(0) var<storage, read_write> counter: u32;
-@compute @workgroup_size(1) fn bump() { counter += 1; }
-"""
 
 
 def check_driver(result: int) -> None:
@@ -32,6 +28,12 @@ def open_gpu(session: Session) -> Device:
     device = session.open("cuda:0")
     check_driver(session.weft.probes.probe_cuda_open())
     return device
+
+
+def bare_counters(session: Session, count: int) -> list[int]:
+    values = np.zeros(count, np.uint32)
+    check_driver(session.weft.probes.probe_cuda_read_counters(address(values), count))
+    return [int(value) for value in values]
 
 
 def weft_form(device: Device, case: Case) -> Form:
@@ -95,9 +97,7 @@ def dispatch(session: Session) -> Table:
 
     turns = {"weft": timed(through_weft, DISPATCHES), "bare": timed(bare, DISPATCHES)}
     seconds = medians(turns, 3 * session.rounds)
-    bare_count = c.c_uint32()
-    check_driver(probes.probe_cuda_read_counter(c.byref(bare_count)))
-    if not expected == counter.read()[0] == bare_count.value:
+    if not expected == counter.read()[0] == bare_counters(session, 1)[0]:
         raise WrongResult("a counter does not equal the number of dispatches")
     ratio = seconds["weft"] / seconds["bare"]
     table = Table(

@@ -94,6 +94,8 @@ class Weft:
         self.library.weft_array_on_device.restype = Array
         self.probes = c.CDLL(str(build / "bench" / "libweft_probes.so"))
         self.probes.probe_host_copy.restype = c.c_bool
+        self.probes.probe_wgpu_churn.restype = c.c_bool
+        self.probes.probe_wgpu_read.restype = c.c_bool
         self.probes.probe_weft_check.restype = c.c_double
         self.probes.probe_check.restype = c.c_double
 
@@ -145,11 +147,15 @@ class Buffer(Handle):
         super().__init__(device.weft, "buffer", device, size, options(array.ctypes.data))
         self.dtype, self.size = array.dtype, array.size
 
-    def read(self) -> Floats:
-        array = np.empty(self.size, self.dtype)
+    def read(self, into: Floats | None = None) -> Floats:
+        array = np.empty(self.size, self.dtype) if into is None else into
         start, size = c.c_uint64(0), c.c_uint64(array.nbytes)
         self.weft.check(self.weft.library.weft_buffer_read(self, start, address(array), size))
         return array
+
+    def write(self, array: Floats) -> None:
+        start, size = c.c_uint64(0), c.c_uint64(array.nbytes)
+        self.weft.check(self.weft.library.weft_buffer_write(self, start, address(array), size))
 
 
 def dispatcher(kernel: Handle, buffers: Mapping[str, Buffer], grid: Grid) -> Callable[[], None]:

@@ -7,15 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from .cuda import BUMP, DISPATCHES
+from .cuda import DISPATCHES
 from .measure import Session, Skipped, Table, WrongResult, figure, medians, timed
 from .native import Buffer, Device
-from .wgpu_peer import Wgpu, WgpuRun
-from .workloads import Workload
+from .overheads import BUMP, PEER, open_wgpu
+from .wgpu_peer import WgpuRun
 
 BARE_RATIO = 1.2
 WGPU_SPEEDUP = 3
-PEER = "wgpu-native"
 
 # Whether the commands are recorded only once, and whether a fence is polled or a timeline.
 BARE_FORMS = {
@@ -24,12 +23,6 @@ BARE_FORMS = {
     "bare, recorded once, fence": (True, True),
     "bare, recorded once, timeline": (True, False),
 }
-
-# In the order of struct wgpu_loop.
-WGPU_FUNCTIONS = """DeviceCreateCommandEncoder CommandEncoderBeginComputePass
-ComputePassEncoderSetPipeline ComputePassEncoderSetBindGroup ComputePassEncoderDispatchWorkgroups
-ComputePassEncoderEnd ComputePassEncoderRelease CommandEncoderFinish CommandEncoderRelease
-QueueSubmit CommandBufferRelease DevicePoll"""
 
 
 def check_driver(result: int) -> None:
@@ -42,20 +35,6 @@ def open_bare(session: Session, device: Device) -> None:
     code = subprocess.run(command, input=BUMP.encode(), capture_output=True, check=True).stdout
     size = c.c_size_t(len(code))
     check_driver(session.weft.probes.probe_vulkan_open(device.name.encode(), code, size))
-
-
-def wgpu_loop(run: WgpuRun) -> c.Array[c.c_void_p]:
-    native, device = run.wgpu.native, run.wgpu.device
-    functions = [getattr(native.lib, f"wgpu{name}") for name in WGPU_FUNCTIONS.split()]
-    objects = [it._internal for it in (device, device.queue, run.pipelines["bump"], run.group)]
-    pointers = [int(native.ffi.cast("uintptr_t", it)) for it in functions + objects]
-    return (c.c_void_p * len(pointers))(*pointers)
-
-
-def open_wgpu(device: Device) -> WgpuRun:
-    wgpu = Wgpu("DiscreteGPU", "IntegratedGPU") if device.is_gpu else Wgpu("CPU")
-    counter = {"counter": np.zeros(1, np.uint32)}
-    return WgpuRun(wgpu, BUMP, Workload("", counter, {"bump": (1, 1, 1)}, "counter", bool))
 
 
 def judge(table: Table, seconds: dict[str, float], on_gpu: bool) -> None:
@@ -81,7 +60,7 @@ def dispatch(session: Session) -> Table:
         expected["bare"] += DISPATCHES
 
     def through_wgpu(run: WgpuRun) -> None:
-        probes.probe_wgpu_dispatch(wgpu_loop(run), DISPATCHES)
+        probes.probe_wgpu_dispatch(run.loop("bump"), DISPATCHES)
         expected[PEER] += DISPATCHES
 
     turns = {"weft": timed(through_weft, DISPATCHES)}

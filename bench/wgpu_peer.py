@@ -17,6 +17,13 @@ BINDING_TYPES = {
     "storage, read_write": "storage",
 }
 
+# In the order of struct wgpu_loop.
+LOOP_FUNCTIONS = """DeviceCreateCommandEncoder CommandEncoderBeginComputePass
+ComputePassEncoderSetPipeline ComputePassEncoderSetBindGroup ComputePassEncoderDispatchWorkgroups
+ComputePassEncoderEnd ComputePassEncoderRelease CommandEncoderFinish CommandEncoderRelease
+QueueSubmit CommandBufferRelease DevicePoll DeviceCreateBuffer BufferRelease
+CommandEncoderCopyBufferToBuffer BufferMapAsync BufferGetConstMappedRange BufferUnmap"""
+
 
 def per_call(seconds: float, count: int) -> float:
     if seconds < 0:
@@ -42,6 +49,9 @@ class Wgpu:
         self.adapter = f"{info['device']}, {info['backend_type']} driver {info['description']}"
         self.device = adapters[0].request_device_sync(required_limits=adapters[0].limits)
 
+    def pointer(self, native: object) -> c.c_void_p:
+        return c.c_void_p(int(self.native.ffi.cast("uintptr_t", native)))
+
     def check_turn(self, session: Session, source: str, count: int) -> Turn:
         self.device.create_shader_module(code=source)  # raises if the shader is refused
         ffi, lib = self.native.ffi, self.native.lib
@@ -54,7 +64,7 @@ class Wgpu:
 
         def run() -> float:
             # The last two are named only to keep alive what the descriptor points to.
-            pointers = (c.c_void_p(int(ffi.cast("uintptr_t", it))) for it in arguments[:-2])
+            pointers = map(self.pointer, arguments[:-2])
             return per_call(session.weft.probes.probe_check(*pointers, count), count)
 
         return run
@@ -86,6 +96,14 @@ class WgpuRun:
             )
             for entry in workload.steps
         }
+
+    def loop(self, entry: str) -> c.Array[c.c_void_p]:
+        """The probes' struct wgpu_loop."""
+        wgpu, device = self.wgpu, self.wgpu.device
+        functions = [getattr(wgpu.native.lib, f"wgpu{name}") for name in LOOP_FUNCTIONS.split()]
+        objects = [it._internal for it in (device, device.queue, self.pipelines[entry], self.group)]
+        pointers = [wgpu.pointer(it) for it in functions + objects]
+        return (c.c_void_p * len(pointers))(*pointers)
 
     def encode(self, repeats: int) -> Any:
         encoder = self.wgpu.device.create_command_encoder()

@@ -12,9 +12,16 @@ bool probe_host_copy(void *to, const void *from, size_t size, unsigned threads, 
 /* The CUDA driver API with nothing on top, on GPU 0. Each returns the driver's result. */
 unsigned probe_cuda_open(void);
 unsigned probe_cuda_dispatch(unsigned count); /* adds 1 to a counter and waits, `count` times */
-unsigned probe_cuda_read_counter(uint32_t *counter);
+unsigned probe_cuda_read_counters(uint32_t *values, unsigned count);
+/* Builds a graph of `steps` dispatches that each add 1 to the counter, or each to a word of its
+ * own, and zeroes those. */
+unsigned probe_cuda_record(unsigned steps, bool independent);
+unsigned probe_cuda_replay(unsigned count); /* launches the graph and waits, `count` times */
+unsigned probe_cuda_churn(size_t size, unsigned count); /* allocates and frees */
 unsigned probe_cuda_reserve(size_t size); /* the two blocks that probe_cuda_copy() uses */
 unsigned probe_cuda_copy(unsigned count); /* `count` copies within the device, then a wait */
+/* cuMemcpy() to or from the first block, `count` times. */
+unsigned probe_cuda_transfer(void *data, size_t size, bool upload, unsigned count);
 
 /* Vulkan with nothing on top, on the device whose name `name` starts with. `code` is SPIR-V that
  * adds 1 to the u32 in its one descriptor. Each returns a VkResult, and without Vulkan's headers,
@@ -23,7 +30,19 @@ int probe_vulkan_open(const char *name, const uint32_t *code, size_t size);
 int probe_vulkan_dispatch(unsigned count, bool recorded_once, bool by_fence);
 int probe_vulkan_read_counter(uint32_t *value);
 
-/* The functions and objects of wgpu-native's that one dispatch and wait takes. */
+/* As WGPUBufferMapCallbackInfo. */
+struct wgpu_text {
+    const char *data;
+    size_t size;
+};
+struct wgpu_callback {
+    void *next;
+    uint32_t mode;
+    void (*call)(uint32_t status, struct wgpu_text message, void *first, void *second);
+    void *first, *second;
+};
+
+/* The functions and objects of wgpu-native's that the loops take. */
 struct wgpu_loop {
     void *(*create_encoder)(void *device, const void *descriptor);
     void *(*begin_pass)(void *encoder, const void *descriptor);
@@ -38,11 +57,35 @@ struct wgpu_loop {
     void (*submit)(void *queue, size_t count, void *const *commands);
     void (*release_commands)(void *commands);
     uint32_t (*poll)(void *device, uint32_t wait, const void *submission);
+    void *(*create_buffer)(void *device, const void *descriptor);
+    void (*release_buffer)(void *buffer);
+    void (*copy)(void *encoder, void *from, uint64_t from_offset, void *to, uint64_t to_offset,
+                 uint64_t size);
+    uint64_t (*map)(void *buffer, uint64_t mode, size_t offset, size_t size,
+                    struct wgpu_callback callback);
+    const void *(*mapped)(void *buffer, size_t offset, size_t size);
+    void (*unmap)(void *buffer);
     void *device, *queue, *pipeline, *group;
 };
 
 /* Dispatches one workgroup and waits, `count` times. */
 void probe_wgpu_dispatch(const struct wgpu_loop *wgpu, unsigned count);
+
+/* The same with `steps` dispatches in one pass, which wgpu-native must encode anew each time. */
+void probe_wgpu_batch(const struct wgpu_loop *wgpu, unsigned steps, unsigned count);
+
+/* Creates and releases a buffer, `count` times. False if it fails. */
+bool probe_wgpu_churn(const struct wgpu_loop *wgpu, const void *descriptor, unsigned count);
+
+/* Reads a buffer through another that can be mapped, `count` times. False if it fails. */
+bool probe_wgpu_read(const struct wgpu_loop *wgpu, void *buffer, void *staging, void *data,
+                     size_t size, unsigned count);
+
+/* Each does its work `count` times: submits and waits; creates an uninitialised buffer and releases
+ * it; reads the start of a buffer. */
+weft_status probe_weft_replay(weft_device *device, weft_batch *batch, unsigned count);
+weft_status probe_weft_churn(weft_device *device, uint64_t size, unsigned count);
+weft_status probe_weft_read(weft_buffer *buffer, void *data, uint64_t size, unsigned count);
 
 /* Dispatches one workgroup with the buffer bound to `counter` and waits, `count` times. */
 weft_status probe_weft_dispatch(weft_device *device, weft_kernel *kernel, weft_buffer *counter,
