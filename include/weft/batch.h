@@ -2,7 +2,7 @@
  *
  * The result is as if the steps had run one by one. Steps that share no written byte may overlap.
  * Values that change between submissions live in a buffer: weft_buffer_write() takes effect between
- * the submissions that it is called between, and waits for neither.
+ * the submissions that it is called between, and on a GPU waits for neither.
  *
  * A batch keeps its kernels and buffers alive. It is for one thread at a time. A step that is
  * refused leaves the batch as it was. */
@@ -35,9 +35,10 @@ WEFT_API weft_status weft_batch_copy(weft_batch *batch, weft_buffer *to, uint64_
 WEFT_API weft_status weft_batch_fill(weft_batch *batch, weft_buffer *buffer, uint64_t offset,
                                      uint64_t size, uint32_t word);
 
-/* A dispatch whose workgroup counts are three u32 at a multiple of 4 bytes in `groups`, read on the
- * device when the step runs. The step may not write them. Counts whose invocations are too many to
- * number run nothing. The first such step for a kernel blocks while the device's compiler runs. */
+/* A dispatch whose workgroup counts are three u32 in `groups`, read on the
+ * device when the step runs. A count past 2^31, or with more invocations than ids can
+ * number, runs nothing. The first such step for a kernel blocks while the device's compiler runs.
+ */
 WEFT_API weft_status weft_batch_dispatch_indirect(weft_batch *batch, weft_kernel *kernel,
                                                   const weft_argument *arguments,
                                                   size_t argument_count, weft_buffer *groups,

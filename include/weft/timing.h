@@ -7,7 +7,8 @@
 
 typedef struct weft_timings weft_timings;
 
-/* All steps of one name: an entry point's, "upload", "download", "copy" or "fill". */
+/* All steps of one name: "MODULE:ENTRY", or "ENTRY" for a module that was given no name, "upload",
+ * "download", "copy" or "fill". */
 typedef struct weft_timing {
     const char *name;
     uint64_t count;
@@ -19,7 +20,7 @@ typedef struct weft_timing {
  * Needs WEFT_FEATURE_TIMESTAMPS. */
 WEFT_API weft_status weft_device_set_timing(weft_device *device, bool on);
 
-/* Waits for the device, and takes what has been timed on it since the last call. */
+/* Waits for the timed steps, and takes their times since the last call. */
 WEFT_API weft_status weft_timings_create(weft_device *device, weft_timings **out_timings);
 WEFT_API void weft_timings_release(weft_timings *timings);
 

@@ -58,16 +58,21 @@ const weft_diagnostic *weft_last_diagnostic(void) {
     return last.has_diagnostic ? &last.diagnostic : NULL;
 }
 
-weft_status options_read(void *own, size_t own_size, const void *given) {
+weft_status struct_size_check(size_t size) {
     enum { LARGEST_PLAUSIBLE = 4096 };
+    if (size < sizeof size || size > LARGEST_PLAUSIBLE)
+        return FAIL(WEFT_ERROR_ARGUMENT, "the struct_size is %zu: set it to the struct's sizeof",
+                    size);
+    return WEFT_OK;
+}
+
+weft_status options_read(void *own, size_t own_size, const void *given) {
     memset(own, 0, own_size);
     if (!given)
         return WEFT_OK;
     size_t size;
     memcpy(&size, given, sizeof size);
-    if (size < sizeof size || size > LARGEST_PLAUSIBLE)
-        return FAIL(WEFT_ERROR_ARGUMENT,
-                    "the options' struct_size is %zu: set it to the struct's sizeof", size);
+    TRY(struct_size_check(size));
     for (size_t at = own_size; at < size; at++)
         if (((const char *)given)[at])
             return FAIL(WEFT_ERROR_UNSUPPORTED, "the options set a field that weft %s lacks",

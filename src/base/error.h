@@ -24,6 +24,9 @@ void error_set_diagnostic(const weft_diagnostic *diagnostic);
             return FAIL(WEFT_ERROR_ARGUMENT, "%s: `%s` is NULL", __func__, #argument);             \
     } while (0)
 
+/* Fails for a `struct_size` that the caller cannot have set. */
+weft_status struct_size_check(size_t size);
+
 /* Copies a caller's options struct, which may be NULL, older or newer, into the library's own. */
 weft_status options_read(void *own, size_t own_size, const void *given);
 

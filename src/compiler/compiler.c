@@ -76,6 +76,10 @@ const struct ir_kernel *compile_uniform_barriers(struct arena *arena,
     return barriers_are_uniform(arena, kernel) ? kernel : RUN(gather_barriers, kernel);
 }
 
+struct ir_kernel *compile_indirect(struct arena *arena, const struct ir_kernel *kernel) {
+    return RUN(read_grid, RUN(zero_workgroup, compile_uniform_barriers(arena, kernel)));
+}
+
 const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kernel,
                               enum f32_fidelity f32) {
     return compile_to_dialect(arena, compile_uniform_barriers(arena, kernel), &opencl_dialect, f32);

@@ -51,6 +51,11 @@ const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kerne
 const struct ir_kernel *compile_uniform_barriers(struct arena *arena,
                                                  const struct ir_kernel *kernel);
 
+/* The kernel for a GPU's indirect dispatch. It has one more binding, a uniform that starts with the
+ * three workgroup counts, and runs that grid when it is launched with any row of workgroups. So it
+ * needs nothing of the driver, and has none of its limits on a grid. */
+struct ir_kernel *compile_indirect(struct arena *arena, const struct ir_kernel *kernel);
+
 #define GPU_KERNEL_NAME "weft_kernel"
 enum { BY_VALUE_ALIGNMENT = 16, CUDA_STATIC_SHARED_LIMIT = 48 << 10, OPENCL_OFFSET_UNIT = 16 };
 

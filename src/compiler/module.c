@@ -3,30 +3,35 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "compiler/compiler.h"
+#include "compiler/module_cache.h"
 
 #include <string.h>
 
-struct creation {
-    weft_module *module;
-    const char *text;
-    weft_module_options options;
-};
+static const char default_name[] = "<wgsl>";
 
+/* The source is still the caller's. */
 static void check_source(void *context) {
-    struct creation *creation = context;
-    weft_module *module = creation->module;
-    const char *name = creation->options.name ? creation->options.name : "<wgsl>";
-    size_t size = creation->options.length ? creation->options.length : strlen(creation->text);
-    /* The front end has a lower limit of its own; this one only keeps spans in range. */
-    if (size > INT32_MAX)
-        arena_fail(&module->arena, WEFT_ERROR_ARGUMENT, "%s is too large: it has %zu bytes", name,
-                   size);
-    module->source = (struct source){
-        .name = arena_copy(&module->arena, name, strlen(name)),
-        .text = arena_copy(&module->arena, creation->text, size),
-        .size = (uint32_t)size,
-    };
-    module->wgsl = wgsl_check(&module->arena, &module->source, creation->options.strict);
+    weft_module *module = context;
+    struct source *source = &module->source;
+    source->name = arena_copy(&module->arena, source->name, strlen(source->name));
+    source->text = arena_copy(&module->arena, source->text, source->size);
+    module->wgsl = wgsl_check(&module->arena, source, module->strict);
+}
+
+static weft_status create(struct source source, bool strict, weft_module **out_module) {
+    weft_module *module = memory_zeroed(sizeof *module);
+    if (!module)
+        return FAIL_MEMORY();
+    atomic_init(&module->references, 1);
+    module->source = source;
+    module->named = source.name != default_name;
+    module->strict = strict;
+    weft_status status = arena_run(&module->arena, check_source, module);
+    if (status == WEFT_OK)
+        module_cache_add(*out_module = module);
+    else
+        weft_module_release(module);
+    return status;
 }
 
 weft_status weft_module_create(const char *source, const weft_module_options *options,
@@ -35,18 +40,16 @@ weft_status weft_module_create(const char *source, const weft_module_options *op
         *out_module = NULL;
     if (!source || !out_module)
         return FAIL(WEFT_ERROR_ARGUMENT, "weft_module_create needs source text and out_module");
-    struct creation creation = {.text = source};
-    TRY(options_read(&creation.options, sizeof creation.options, options));
-    creation.module = memory_zeroed(sizeof *creation.module);
-    if (!creation.module)
-        return FAIL_MEMORY();
-    atomic_init(&creation.module->references, 1);
-    weft_status status = arena_run(&creation.module->arena, check_source, &creation);
-    if (status == WEFT_OK)
-        *out_module = creation.module;
-    else
-        weft_module_release(creation.module);
-    return status;
+    weft_module_options own;
+    TRY(options_read(&own, sizeof own, options));
+    const char *name = own.name ? own.name : default_name;
+    size_t size = own.length ? own.length : strlen(source);
+    /* The front end has a lower limit of its own; this one only keeps spans in range. */
+    if (size > INT32_MAX)
+        return FAIL(WEFT_ERROR_ARGUMENT, "%s is too large: it has %zu bytes", name, size);
+    const struct source given = {.name = name, .text = source, .size = (uint32_t)size};
+    *out_module = module_cache_find(&given, own.strict);
+    return *out_module ? WEFT_OK : create(given, own.strict, out_module);
 }
 
 void module_retain(weft_module *module) {

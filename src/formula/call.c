@@ -171,7 +171,7 @@ weft_status call_find_device(const struct call *call, weft_device **device) {
         const weft_array *array = call->arrays[index];
         if (!array || !array->buffer)
             continue;
-        weft_device *home = buffer_device(array->buffer);
+        weft_device *home = weft_buffer_get_device(array->buffer);
         if (*device && *device != home)
             return call_blame(call, index,
                               FAIL(WEFT_ERROR_ARGUMENT,

@@ -73,7 +73,8 @@ weft_status scratch_reserve(struct scratch *scratch, uint64_t size) {
 }
 
 weft_status buffer_reserve(weft_buffer **buffer, weft_device *device, uint64_t size) {
-    if (*buffer && buffer_device(*buffer) == device && size <= weft_buffer_get_size(*buffer))
+    if (*buffer && weft_buffer_get_device(*buffer) == device &&
+        size <= weft_buffer_get_size(*buffer))
         return WEFT_OK;
     weft_buffer_release(*buffer);
     return buffer_create_uninitialised(device, room_for(size), buffer);

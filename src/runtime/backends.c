@@ -55,7 +55,7 @@ weft_status restrictions_read(const weft_device_options *options,
                               struct restrictions *restrictions) {
     weft_device_options given;
     TRY(options_read(&given, sizeof given, options));
-    *restrictions = (struct restrictions){.disabled_features = given.disabled_features};
+    *restrictions = (struct restrictions){0, given.disabled_features, given.budget};
     uint32_t *excluded = &restrictions->excluded_backends;
     TRY(exclude_others("the options name no backend at", given.backends, excluded));
     TRY(exclude_others("WEFT_BACKENDS names no backend at", process_variable("WEFT_BACKENDS"),

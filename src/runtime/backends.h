@@ -1,4 +1,5 @@
-/* The backends, and which of them and of their features the caller and the environment allow. */
+/* The backends, and which of them, of their features and of their memory the caller and the
+ * environment allow. */
 #ifndef WEFT_RUNTIME_BACKENDS_H
 #define WEFT_RUNTIME_BACKENDS_H
 
@@ -10,6 +11,7 @@ extern const struct backend *const backends[];
 struct restrictions {
     uint32_t excluded_backends; /* a bit for each of `backends` */
     uint32_t disabled_features;
+    uint64_t budget;
 };
 
 weft_status restrictions_read(const weft_device_options *options,

@@ -1,46 +1,43 @@
+/* The lives of buffers and their views. */
+#include "runtime/buffer.h"
+
 #include "base/error.h"
 #include "base/memory.h"
-#include "runtime/objects.h"
+#include "runtime/step.h"
+#include "runtime/timeline.h"
 
 #include <inttypes.h>
+#include <math.h>
 
-static weft_status submit(weft_device *device, struct command command) {
-    device_lock(device);
-    weft_status status = device->backend->submit(device->native, &command, 1);
-    device_unlock(device);
+void buffer_start(weft_buffer *buffer, weft_device *device, uint64_t size, uint64_t padded_size) {
+    device_retain(device);
+    atomic_init(&buffer->references, 1);
+    atomic_init(&buffer->shared, false);
+    buffer->device = device;
+    buffer->root = buffer;
+    buffer->size = size;
+    buffer->padded_size = padded_size;
+}
+
+static weft_status take(weft_device *device, enum memory_kind kind, uint64_t size,
+                        weft_buffer **out_buffer) {
+    *out_buffer = NULL;
+    TRY(device_check(device));
+    mutex_lock(device->books);
+    weft_status status = pool_take(device, kind, size, out_buffer);
+    mutex_unlock(device->books);
+    if (status == WEFT_OK)
+        buffer_start(*out_buffer, device, size, round_up(MAX(size, 1), BUFFER_PADDING));
     return status;
 }
 
 weft_status buffer_create_uninitialised(weft_device *device, uint64_t size,
                                         weft_buffer **out_buffer) {
-    *out_buffer = NULL;
-    if (size > INT64_MAX && !device->info.memory)
-        return FAIL(WEFT_ERROR_MEMORY, "cannot make a buffer of %" PRIu64 " bytes", size);
-    if (size > device->info.memory && device->info.memory)
-        return FAIL(WEFT_ERROR_MEMORY,
-                    "cannot make a buffer of %" PRIu64 " bytes: %s has %" PRIu64 " in all", size,
-                    device->info.id, device->info.memory);
-    weft_buffer *buffer = memory_zeroed(sizeof *buffer);
-    if (!buffer)
-        return FAIL_MEMORY();
-    uint64_t padded = round_up(MAX(size, 1), BUFFER_PADDING);
-    device_lock(device);
-    weft_status status = device->backend->alloc(device->native, padded, &buffer->memory);
-    device_unlock(device);
-    if (status != WEFT_OK) {
-        memory_free(buffer);
-        return status;
-    }
-    device_retain(device);
-    buffer->device = device;
-    buffer->size = size;
-    *out_buffer = buffer;
-    return WEFT_OK;
+    return take(device, MEMORY_DEVICE, size, out_buffer);
 }
 
-static weft_status fill_with_zeros(weft_buffer *buffer) {
-    struct backend_range all = {.memory = &buffer->memory, .size = buffer->memory.size};
-    return submit(buffer->device, (struct command){COMMAND_ZERO, .zero = all});
+weft_status staging_create(weft_device *device, uint64_t size, weft_buffer **out_staging) {
+    return take(device, device_is_cpu(device) ? MEMORY_DEVICE : MEMORY_STAGING, size, out_staging);
 }
 
 weft_status weft_buffer_create(weft_device *device, uint64_t size,
@@ -52,8 +49,9 @@ weft_status weft_buffer_create(weft_device *device, uint64_t size,
     TRY(options_read(&own, sizeof own, options));
     weft_buffer *buffer;
     TRY(buffer_create_uninitialised(device, size, &buffer));
-    weft_status status =
-        own.data ? weft_buffer_write(buffer, 0, own.data, size) : fill_with_zeros(buffer);
+    weft_status status = own.data            ? weft_buffer_write(buffer, 0, own.data, size)
+                         : own.uninitialised ? WEFT_OK
+                                             : buffer_clear(buffer);
     if (status == WEFT_OK)
         *out_buffer = buffer;
     else
@@ -61,55 +59,90 @@ weft_status weft_buffer_create(weft_device *device, uint64_t size,
     return status;
 }
 
+weft_status buffer_check_range(const weft_buffer *buffer, uint64_t offset, uint64_t size,
+                               const char *verb) {
+    if (range_fits(offset, size, buffer->size))
+        return WEFT_OK;
+    return FAIL(WEFT_ERROR_ARGUMENT,
+                "cannot %s %" PRIu64 " bytes at offset %" PRIu64 " of a buffer of %" PRIu64
+                " bytes",
+                verb, size, offset, buffer->size);
+}
+
+weft_status weft_buffer_create_view(weft_buffer *buffer, uint64_t offset, uint64_t size,
+                                    weft_buffer **out_view) {
+    REQUIRE(out_view);
+    *out_view = NULL;
+    REQUIRE(buffer);
+    TRY(buffer_check_range(buffer, offset, size, "view"));
+    weft_buffer *view = memory_zeroed(sizeof *view);
+    if (!view)
+        return FAIL_MEMORY();
+    buffer_start(view, buffer->device, size, size);
+    buffer_retain(buffer->root);
+    view->root = buffer->root;
+    view->memory = buffer->memory;
+    view->offset = buffer->offset + offset;
+    *out_view = view;
+    return WEFT_OK;
+}
+
+void buffer_retain(weft_buffer *buffer) {
+    reference_take(&buffer->references);
+}
+
+static void give_back(weft_buffer *buffer) {
+    weft_device *device = buffer->device;
+    /* Another library may have queued work on it. If that cannot be marked, the device has failed
+     * or the host is out of memory, and waiting for all of it is as safe. */
+    if (buffer->shared && queue_gather(buffer) != WEFT_OK)
+        queue_gets_past(device, queue_all_submitted(device), INFINITY);
+    mutex_lock(device->books);
+    pool_give_back(device, buffer);
+    mutex_unlock(device->books);
+}
+
 void weft_buffer_release(weft_buffer *buffer) {
-    if (!buffer)
+    if (!buffer || !reference_drop(&buffer->references) || device_is_inherited(buffer->device))
         return;
     weft_device *device = buffer->device;
-    device_lock(device);
-    device->backend->free(device->native, &buffer->memory);
-    device_unlock(device);
+    if (buffer->root != buffer) {
+        weft_buffer_release(buffer->root);
+        memory_free(buffer);
+    } else if (buffer->slab) {
+        give_back(buffer);
+    } else {
+        foreign_buffer_destroy(buffer);
+    }
     weft_device_release(device);
-    memory_free(buffer);
 }
 
 uint64_t weft_buffer_get_size(const weft_buffer *buffer) {
     return buffer ? buffer->size : 0;
 }
 
-weft_device *buffer_device(const weft_buffer *buffer) {
-    return buffer->device;
+weft_device *weft_buffer_get_device(const weft_buffer *buffer) {
+    return buffer ? buffer->device : NULL;
 }
 
-enum direction { TO_DEVICE, TO_HOST };
-
-static weft_status transfer(weft_buffer *buffer, uint64_t offset, void *data, uint64_t size,
-                            enum direction direction) {
-    if (!range_fits(offset, size, buffer->size))
-        return FAIL(WEFT_ERROR_ARGUMENT,
-                    "cannot %s %" PRIu64 " bytes at offset %" PRIu64 " of a buffer of %" PRIu64
-                    " bytes",
-                    direction == TO_HOST ? "read" : "write", size, offset, buffer->size);
-    if (!size)
-        return direction == TO_HOST ? weft_device_wait(buffer->device) : WEFT_OK;
-    struct backend_range part = {.memory = &buffer->memory, .offset = offset, .size = size};
-    struct backend_range host = {.host = data, .size = size};
-    struct command copy = {.kind = COMMAND_COPY};
-    copy.copy.to = direction == TO_HOST ? host : part;
-    copy.copy.from = direction == TO_HOST ? part : host;
-    return submit(buffer->device, copy);
+weft_buffer *buffer_root(weft_buffer *buffer, uint64_t *offset) {
+    *offset += buffer->offset - buffer->root->offset;
+    return buffer->root;
 }
 
-weft_status weft_buffer_write(weft_buffer *buffer, uint64_t offset, const void *data,
-                              uint64_t size) {
-    REQUIRE(buffer);
-    if (size)
-        REQUIRE(data);
-    return transfer(buffer, offset, (void *)data, size, TO_DEVICE);
+void *buffer_host(const weft_buffer *buffer) {
+    bool reachable = buffer->memory->kind == MEMORY_STAGING || device_is_cpu(buffer->device);
+    return reachable ? (char *)buffer->memory->host + buffer->offset : NULL;
 }
 
-weft_status weft_buffer_read(weft_buffer *buffer, uint64_t offset, void *data, uint64_t size) {
-    REQUIRE(buffer);
-    if (size)
-        REQUIRE(data);
-    return transfer(buffer, offset, data, size, TO_HOST);
+struct tickets buffer_last_use(const weft_buffer *buffer) {
+    struct tickets tickets;
+    for (enum queue queue = 0; queue < QUEUE_COUNT; queue++)
+        tickets.of[queue] = buffer->root->last_use[queue];
+    return tickets;
+}
+
+weft_status buffer_wait(weft_buffer *buffer) {
+    TRY(queue_wait(buffer->device, buffer_last_use(buffer), INFINITY));
+    return timeline_catch_up(buffer->device);
 }

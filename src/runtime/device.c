@@ -1,11 +1,17 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/process.h"
+#include "runtime/budget.h"
 #include "runtime/objects.h"
+#include "runtime/timeline.h"
+#include "runtime/trace.h"
+
+#include <math.h>
 
 weft_status device_open_backend(const struct backend *backend, const char *which,
-                                uint32_t disabled_features, weft_device **out_device) {
+                                const struct restrictions *restrictions, weft_device **out_device) {
     static atomic_uint_fast64_t opened;
+    TRY(trace_open());
     weft_device *device = memory_zeroed(sizeof *device);
     if (!device)
         return FAIL_MEMORY();
@@ -15,12 +21,17 @@ weft_status device_open_backend(const struct backend *backend, const char *which
         return status;
     }
     atomic_init(&device->references, 1);
-    atomic_init(&device->generation, process_generation());
-    mutex_init(&device->lock);
     device->backend = backend;
-    device->disabled_features = device->info.features & disabled_features;
-    device->info.features &= ~disabled_features;
+    device->disabled_features = device->info.features & restrictions->disabled_features;
+    device->info.features &= ~restrictions->disabled_features;
     device->serial = ++opened;
+    device->generation = process_generation();
+    device->timing = trace_is_on() && device->info.features & WEFT_FEATURE_TIMESTAMPS;
+    mutex_init(&device->own_books);
+    device->books = device_is_cpu(device) ? mutex_of_process() : &device->own_books;
+    device->pool.budget = budget_choose(&device->info, restrictions->budget);
+    if (device->timing)
+        trace_device(device);
     *out_device = device;
     return WEFT_OK;
 }
@@ -29,30 +40,50 @@ void device_retain(weft_device *device) {
     reference_take(&device->references);
 }
 
+static void give_back_all(weft_device *device) {
+    queue_gets_past(device, queue_all_submitted(device), INFINITY);
+    mutex_lock(device->books);
+    kernel_cache_shrink(device, 0);
+    retire_collect(device);
+    pool_shrink(device, 0);
+    mutex_unlock(device->books);
+}
+
 void weft_device_release(weft_device *device) {
-    if (!device || !reference_drop(&device->references))
+    if (!device || !reference_drop(&device->references) || device_is_inherited(device))
         return;
+    give_back_all(device);
+    timeline_free(device);
     device->backend->close(device->native);
-    mutex_destroy(&device->lock);
+    mutex_destroy(&device->own_books);
     memory_free(device);
 }
 
-/* A forked child may find the lock held by a thread that it does not have, so the first of its
- * threads to come here makes the lock anew. */
-void device_lock(weft_device *device) {
-    enum { RENEWING = 0 };
-    unsigned now = process_generation();
-    for (unsigned seen; (seen = device->generation) != now;)
-        if (seen != RENEWING &&
-            atomic_compare_exchange_strong(&device->generation, &seen, RENEWING)) {
-            mutex_init(&device->lock);
-            device->generation = now;
-        }
-    mutex_lock(&device->lock);
+weft_status weft_device_trim(weft_device *device) {
+    REQUIRE(device);
+    if (!device_is_inherited(device))
+        give_back_all(device);
+    return device_check(device);
 }
 
-void device_unlock(weft_device *device) {
-    mutex_unlock(&device->lock);
+bool device_is_inherited(const weft_device *device) {
+    return !device_is_cpu(device) && device->generation != process_generation();
+}
+
+bool device_is_lost(const weft_device *device) {
+    return device->queues.failed || device_is_inherited(device);
+}
+
+weft_status device_check(const weft_device *device) {
+    if (!device_is_lost(device))
+        return WEFT_OK;
+    if (device_is_inherited(device))
+        return FAIL(WEFT_ERROR_DEVICE,
+                    "%s was opened before this process was forked, and a GPU's driver does not "
+                    "survive that; start the process with spawn or exec, or use the CPU",
+                    device->info.id);
+    return FAIL(WEFT_ERROR_DEVICE, "earlier work on %s failed, so it must be opened anew: %s",
+                device->info.id, device->queues.failure);
 }
 
 const weft_device_info *weft_device_get_info(const weft_device *device) {
@@ -74,9 +105,4 @@ bool device_is_cpu(const weft_device *device) {
 
 uint64_t device_serial(const weft_device *device) {
     return device->serial;
-}
-
-weft_status weft_device_wait(weft_device *device) {
-    REQUIRE(device);
-    return device->backend->wait(device->native);
 }

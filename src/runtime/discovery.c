@@ -90,7 +90,7 @@ static weft_status open_named(const char *id, const struct restrictions *restric
     if (is_excluded(restrictions, index))
         return FAIL(WEFT_ERROR_UNAVAILABLE, "cannot open device '%s': its backend is %s", id,
                     excluded_reason);
-    return device_open_backend(backends[index], which, restrictions->disabled_features, out_device);
+    return device_open_backend(backends[index], which, restrictions, out_device);
 }
 
 /* A listed device may still refuse to open, when another process has filled or claimed it. */

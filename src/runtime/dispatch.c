@@ -1,247 +1,70 @@
-/* Checking a kernel's arguments and submitting its grid. Nothing here allocates. */
+/* Starting one kernel. */
 #include "base/error.h"
-#include "runtime/objects.h"
+#include "runtime/step.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-static weft_status check_buffer_range(const weft_kernel *kernel, const char *name,
-                                      const struct kernel_operand *operand, uint64_t total) {
-    const weft_device *home = operand->buffer->device;
-    if (home != kernel->device)
-        return FAIL(
-            WEFT_ERROR_ARGUMENT,
-            "the buffer for '%s' belongs to another device handle (%s) than the kernel (%s)", name,
-            home->info.id, kernel->device->info.id);
-    if (!range_fits(operand->offset, operand->size, total))
-        return FAIL(WEFT_ERROR_ARGUMENT,
-                    "'%s' is bound to %" PRIu64 " bytes at offset %" PRIu64
-                    ", past the end of its buffer of %" PRIu64 " bytes",
-                    name, operand->size, operand->offset, operand->buffer->size);
-    return WEFT_OK;
-}
-
-static weft_status check_alignment(const char *name, uint64_t offset, uint64_t alignment) {
-    if (offset & (alignment - 1))
-        return FAIL(WEFT_ERROR_ARGUMENT,
-                    "'%s' is bound at offset %" PRIu64 ", which is not a multiple of %" PRIu64,
-                    name, offset, alignment);
-    return WEFT_OK;
-}
-
-static weft_status check_size(const weft_device *device, const weft_binding *binding,
-                              uint64_t size) {
-    if (size < binding->type->size)
-        return FAIL(WEFT_ERROR_ARGUMENT,
-                    "the buffer for '%s' is too short: it has %" PRIu64
-                    " bytes, and %s needs at least %" PRIu64,
-                    binding->name, size, binding->type->name, binding->type->size);
-    if (size > device->info.max_binding_size)
-        return FAIL(WEFT_ERROR_UNSUPPORTED,
-                    "'%s' is bound to %" PRIu64 " bytes, but %s allows %" PRIu64 " in one binding",
-                    binding->name, size, device->info.id, device->info.max_binding_size);
-    return WEFT_OK;
-}
-
-/* A CPU needs no more than that each scalar is aligned. */
-static uint64_t operand_alignment(const weft_device *device, const weft_type *type) {
-    if (!device_is_cpu(device))
-        return device->info.binding_alignment;
-    return type->dtype ? weft_dtype_size(type->dtype) : MIN(type->align, sizeof(uint64_t));
-}
-
-static weft_status check_operand(const weft_kernel *kernel, size_t index,
-                                 const struct kernel_operand *operand) {
-    const weft_binding *binding = kernel->entry.bindings[index];
-    bool by_value = kernel->by_value[index];
-    bool host_allowed = by_value || device_is_cpu(kernel->device);
-    if (operand->buffer ? by_value : !operand->host || !host_allowed)
-        return FAIL(WEFT_ERROR_ARGUMENT, "'%s' must be bound to %s", binding->name,
-                    by_value ? "host memory" : "a buffer");
-    if (operand->buffer)
-        TRY(check_buffer_range(kernel, binding->name, operand, operand->buffer->memory.size));
-    if (by_value)
-        return WEFT_OK;
-    uint64_t start = operand->offset + (operand->buffer ? 0 : (uintptr_t)operand->host);
-    return check_alignment(binding->name, start, operand_alignment(kernel->device, binding->type));
-}
-
-static struct backend_range range_of(weft_kernel *kernel, size_t index,
-                                     const struct kernel_operand *operand) {
-    if (operand->buffer)
-        return (struct backend_range){&operand->buffer->memory, NULL, operand->offset,
-                                      operand->size};
-    char *start = (char *)operand->host + operand->offset;
-    if (kernel->by_value[index])
-        return (struct backend_range){.host = start, .size = operand->size};
-    kernel->in_place[index] = (struct backend_memory){(uintptr_t)start, start, operand->size};
-    return (struct backend_range){.memory = &kernel->in_place[index], .size = operand->size};
-}
-
-/* An invocation's id is a u32 on each axis. */
-static weft_status check_grid(const weft_kernel *kernel, const uint32_t grid[3]) {
-    for (int axis = 0; axis < 3; axis++) {
-        uint32_t threads = kernel->entry.workgroup_size[axis];
-        if ((uint64_t)grid[axis] * threads > (uint64_t)UINT32_MAX + 1)
-            return FAIL(WEFT_ERROR_ARGUMENT,
-                        "%" PRIu32 " workgroups of %" PRIu32
-                        " threads along %c are more than the 2^32 that ids can number",
-                        grid[axis], threads, "xyz"[axis]);
-    }
-    return WEFT_OK;
-}
-
-/* Moves `base` to the next part of the grid, x first. Returns false after the last. */
-static bool next_part(uint32_t base[3], const uint32_t groups[3], const uint32_t grid[3]) {
-    for (int axis = 0; axis < 3; axis++) {
-        base[axis] += groups[axis];
-        if (base[axis] < grid[axis])
-            return true;
-        base[axis] = 0;
-    }
-    return false;
-}
-
-static weft_status submit_grid(weft_kernel *kernel, weft_grid whole) {
-    const weft_device *device = kernel->device;
-    if (!whole.x || !whole.y || !whole.z)
-        return WEFT_OK;
-    struct command command = {COMMAND_DISPATCH,
-                              .dispatch = {kernel->native, kernel->ranges, kernel->lengths,
-                                           .grid = {whole.x, whole.y, whole.z},
-                                           .entry = &kernel->entry}};
-    uint32_t *base = command.dispatch.base, *groups = command.dispatch.groups;
-    const uint32_t *grid = command.dispatch.grid;
-    TRY(check_grid(kernel, grid));
-    do {
-        for (int axis = 0; axis < 3; axis++)
-            groups[axis] = MIN(grid[axis] - base[axis], device->limits.max_groups[axis]);
-        TRY(device->backend->submit(device->native, &command, 1));
-    } while (next_part(base, groups, grid));
-    return WEFT_OK;
-}
-
-/* The operands have been checked, except for their sizes. */
-static weft_status submit_operands(weft_kernel *kernel, const struct kernel_operand *operands,
-                                   weft_grid groups) {
-    for (size_t i = 0; i < kernel->entry.binding_count; i++) {
-        const weft_binding *binding = kernel->entry.bindings[i];
-        TRY(check_size(kernel->device, binding, operands[i].size));
-        kernel->ranges[i] = range_of(kernel, i, &operands[i]);
-        kernel->lengths[i] = ir_runtime_length(binding->type, operands[i].size);
-    }
-    return submit_grid(kernel, groups);
-}
-
-weft_status kernel_launch(weft_kernel *kernel, const struct kernel_operand *operands,
-                          weft_grid groups) {
-    for (size_t i = 0; i < kernel->entry.binding_count; i++)
-        TRY(check_operand(kernel, i, &operands[i]));
-    device_lock(kernel->device);
-    weft_status status = submit_operands(kernel, operands, groups);
-    device_unlock(kernel->device);
-    return status;
-}
-
-/* Returns `count` if there is none. The search starts at `guess`, which is right at once for a
- * caller who gives arguments in the order of the source. */
-static size_t find_binding(const weft_binding *const *bindings, size_t count, const char *name,
-                           size_t guess) {
-    for (size_t tried = 0, at = guess; tried < count; tried++, at++) {
-        at = at < count ? at : 0;
-        if (!strcmp(bindings[at]->name, name))
-            return at;
-    }
-    return count;
-}
-
-static weft_status refuse_duplicate(const char *name) {
-    return FAIL(WEFT_ERROR_ARGUMENT, "'%s' is bound twice", name);
-}
-
-/* For an argument that the entry point does not use. */
-static weft_status check_spare(const weft_kernel *kernel, const weft_argument *arguments,
-                               size_t index) {
-    const weft_module_info *module = weft_module_get_info(kernel->module);
-    const char *name = arguments[index].name;
-    for (size_t i = 0; i < index; i++)
-        if (!strcmp(arguments[i].name, name))
-            return refuse_duplicate(name);
-    if (find_binding(module->bindings, module->binding_count, name, index) < module->binding_count)
-        return WEFT_OK;
-    struct suggestion suggestion = {.wanted = name};
-    for (size_t i = 0; i < module->binding_count; i++)
-        suggestion_consider(&suggestion, module->bindings[i]->name);
-    error_set("the module has no storage or uniform variable '%s'", name);
-    if (suggestion.best)
-        error_set("%s; did you mean '%s'?", weft_last_error(), suggestion.best);
-    return WEFT_ERROR_ARGUMENT;
-}
-
-static weft_status read_argument(const weft_kernel *kernel, const weft_argument *argument,
-                                 struct kernel_operand *operand) {
-    if (!argument->buffer)
-        return FAIL(WEFT_ERROR_ARGUMENT, "the buffer for '%s' is NULL", argument->name);
-    uint64_t total = argument->buffer->size, offset = argument->offset;
-    uint64_t size = argument->size || offset > total ? argument->size : total - offset;
-    *operand = (struct kernel_operand){argument->buffer, NULL, offset, size};
-    TRY(check_buffer_range(kernel, argument->name, operand, total));
-    return check_alignment(argument->name, offset, kernel->device->info.binding_alignment);
-}
-
-static weft_status bind_argument(weft_kernel *kernel, const weft_argument *arguments,
-                                 size_t index) {
-    const weft_entry *entry = &kernel->entry;
-    const char *name = arguments[index].name;
-    if (!name)
-        return FAIL(WEFT_ERROR_ARGUMENT, "argument %zu has no name", index);
-    size_t position = find_binding(entry->bindings, entry->binding_count, name, index);
-    if (position == entry->binding_count) {
-        struct kernel_operand unused;
-        TRY(check_spare(kernel, arguments, index));
-        return read_argument(kernel, &arguments[index], &unused);
-    }
-    if (kernel->operands[position].buffer)
-        return refuse_duplicate(name);
-    return read_argument(kernel, &arguments[index], &kernel->operands[position]);
-}
-
-static bool overlap(const struct kernel_operand *a, const struct kernel_operand *b) {
-    return a->buffer == b->buffer && ranges_overlap(a->offset, a->size, b->offset, b->size);
-}
-
-static weft_status check_bound_alone(const weft_kernel *kernel, size_t index) {
-    const weft_entry *entry = &kernel->entry;
-    const weft_binding *binding = entry->bindings[index];
-    if (!kernel->operands[index].buffer)
-        return FAIL(WEFT_ERROR_ARGUMENT, "missing buffer for '%s' (%s), which '%s' uses",
-                    binding->name, binding->type->name, entry->name);
-    for (size_t i = 0; binding->writable && i < entry->binding_count; i++)
-        if (i != index && overlap(&kernel->operands[index], &kernel->operands[i]))
-            return FAIL(WEFT_ERROR_ARGUMENT,
-                        "'%s' is writable, and overlaps '%s' in the buffer that both are bound to",
-                        binding->name, entry->bindings[i]->name);
-    return WEFT_OK;
-}
-
-static weft_status submit_arguments(weft_kernel *kernel, const weft_argument *arguments,
-                                    size_t count, weft_grid groups) {
-    for (size_t i = 0; i < kernel->entry.binding_count; i++)
-        kernel->operands[i].buffer = NULL;
-    for (size_t i = 0; i < count; i++)
-        TRY(bind_argument(kernel, arguments, i));
-    for (size_t i = 0; i < kernel->entry.binding_count; i++)
-        TRY(check_bound_alone(kernel, i));
-    return submit_operands(kernel, kernel->operands, groups);
-}
 
 weft_status weft_kernel_dispatch(weft_kernel *kernel, const weft_argument *arguments,
                                  size_t argument_count, weft_grid groups) {
     REQUIRE(kernel);
-    if (argument_count)
-        REQUIRE(arguments);
+    struct step step;
     device_lock(kernel->device);
-    weft_status status = submit_arguments(kernel, arguments, argument_count, groups);
+    weft_status status =
+        step_from_arguments(&step, kernel, arguments, argument_count, NULL, groups);
+    if (status == WEFT_OK)
+        status = step_submit(kernel->device, &step, (struct submission){QUEUE_COMPUTE}, NULL);
     device_unlock(kernel->device);
+    return status;
+}
+
+weft_status uniforms_stage(struct staged_uniforms *staged, const weft_kernel *kernel,
+                           const struct kernel_operand *operands) {
+    staged->count = 0;
+    for (size_t i = 0; i < kernel->entry.binding_count; i++) {
+        const struct kernel_operand *operand = &operands[i];
+        if (kernel->by_value[i] || operand->buffer || !operand->host ||
+            !kernel->entry.bindings[i]->uniform || staged->count == COUNT_OF(staged->items))
+            continue;
+        const char *bytes = (const char *)operand->host + operand->offset;
+        TRY(weft_buffer_create(kernel->device, operand->size,
+                               WEFT_OPTIONS(weft_buffer_options, .data = bytes),
+                               &staged->items[staged->count].buffer));
+        staged->items[staged->count++].binding = i;
+    }
+    return WEFT_OK;
+}
+
+const struct kernel_operand *uniforms_substitute(const struct staged_uniforms *staged,
+                                                 weft_kernel *kernel,
+                                                 const struct kernel_operand *operands) {
+    if (!staged->count)
+        return operands;
+    memcpy(kernel->operands, operands, kernel->entry.binding_count * sizeof *operands);
+    for (size_t i = 0; i < staged->count; i++) {
+        weft_buffer *buffer = staged->items[i].buffer;
+        kernel->operands[staged->items[i].binding] =
+            (struct kernel_operand){buffer, .size = buffer->size};
+    }
+    return kernel->operands;
+}
+
+void uniforms_release(struct staged_uniforms *staged) {
+    for (size_t i = 0; i < staged->count; i++)
+        weft_buffer_release(staged->items[i].buffer);
+}
+
+weft_status kernel_launch(weft_kernel *kernel, const struct kernel_operand *operands,
+                          weft_grid groups) {
+    struct staged_uniforms staged;
+    struct step step;
+    weft_status status = uniforms_stage(&staged, kernel, operands);
+    device_lock(kernel->device);
+    if (status == WEFT_OK)
+        status = step_from_operands(&step, kernel, uniforms_substitute(&staged, kernel, operands),
+                                    groups);
+    if (status == WEFT_OK)
+        status = step_submit(kernel->device, &step, (struct submission){QUEUE_COMPUTE}, NULL);
+    device_unlock(kernel->device);
+    uniforms_release(&staged);
     return status;
 }

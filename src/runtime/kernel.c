@@ -9,13 +9,15 @@
 struct build {
     struct arena arena; /* holds the IR, which is dropped once the backend has compiled it */
     weft_kernel *kernel;
-    weft_kernel_options options;
+    const struct kernel_recipe *recipe;
     struct ir_kernel *ir;
 };
 
 static void make_ir(void *context) {
     struct build *build = context;
-    build->ir = compile_kernel(&build->arena, build->kernel->module, &build->options);
+    build->ir = compile_kernel(&build->arena, build->recipe->module, &build->recipe->options);
+    if (build->recipe->indirect)
+        build->ir = compile_indirect(&build->arena, build->ir);
 }
 
 static weft_status check_limit(const weft_kernel *kernel, uint64_t needed, uint64_t allowed,
@@ -60,7 +62,7 @@ static void mark_by_value(struct ir_kernel *ir, uint64_t room) {
     }
 }
 
-static void make_binding_arrays(void *context) {
+static void fill_arena(void *context) {
     const struct build *build = context;
     weft_kernel *kernel = build->kernel;
     struct arena *arena = &kernel->arena;
@@ -69,16 +71,17 @@ static void make_binding_arrays(void *context) {
     kernel->by_value = ARENA_ARRAY(arena, bool, count);
     kernel->operands = ARENA_ARRAY(arena, struct kernel_operand, count);
     kernel->ranges = ARENA_ARRAY(arena, struct backend_range, count);
-    kernel->in_place = ARENA_ARRAY(arena, struct backend_memory, count);
+    kernel->uses = ARENA_ARRAY(arena, struct use, count);
     kernel->lengths = ARENA_ARRAY(arena, uint32_t, count);
     for (size_t i = 0; i < count; i++) {
         bindings[i] = kernel->entry.bindings[i];
         kernel->by_value[i] = build->ir->variables.items[i].by_value;
     }
     kernel->entry.bindings = bindings;
+    kernel->recipe = recipe_copy(arena, build->recipe);
 }
 
-static weft_status build_kernel(struct build *build, bool uniforms_by_value) {
+static weft_status build_kernel(struct build *build) {
     weft_kernel *kernel = build->kernel;
     weft_device *device = kernel->device;
     TRY(arena_run(&build->arena, make_ir, build));
@@ -88,34 +91,48 @@ static weft_status build_kernel(struct build *build, bool uniforms_by_value) {
     TRY(check_limits(kernel));
     TRY(check_features(kernel, build->ir));
     build->ir->device_features = device->info.features;
-    if (uniforms_by_value)
+    if (build->recipe->by_value)
         mark_by_value(build->ir, device->limits.max_by_value_bytes);
-    TRY(arena_run(&kernel->arena, make_binding_arrays, build));
+    TRY(arena_run(&kernel->arena, fill_arena, build));
     struct backend_kernel *native;
     TRY(device->backend->compile(device->native, build->ir, &native, &kernel->info.note));
     kernel->native = native;
     return WEFT_OK;
 }
 
-static weft_status create(weft_device *device, weft_module *module,
-                          const weft_kernel_options *options, bool uniforms_by_value,
+void kernel_destroy(weft_kernel *kernel) {
+    if (kernel->native)
+        kernel->device->backend->drop_kernel(kernel->device->native, kernel->native);
+    weft_module_release(kernel->recipe.module);
+    arena_free(&kernel->arena);
+    memory_free(kernel);
+}
+
+weft_status kernel_obtain(weft_device *device, const struct kernel_recipe *recipe,
                           weft_kernel **out_kernel) {
-    struct build build = {0};
-    TRY(options_read(&build.options, sizeof build.options, options));
-    weft_kernel *kernel = build.kernel = memory_zeroed(sizeof *kernel);
-    if (!kernel)
+    *out_kernel = NULL;
+    TRY(device_check(device));
+    if ((*out_kernel = kernel_cache_find(device, recipe)))
+        return WEFT_OK;
+    struct build build = {.kernel = memory_zeroed(sizeof *build.kernel), .recipe = recipe};
+    if (!build.kernel)
         return FAIL_MEMORY();
-    device_retain(device);
-    module_retain(module);
-    kernel->device = device;
-    kernel->module = module;
-    weft_status status = build_kernel(&build, uniforms_by_value);
+    build.kernel->device = device;
+    module_retain(build.kernel->recipe.module = recipe->module);
+    weft_status status = build_kernel(&build);
     arena_free(&build.arena);
     if (status == WEFT_OK)
-        *out_kernel = kernel;
+        kernel_cache_add(*out_kernel = build.kernel);
     else
-        weft_kernel_release(kernel);
+        kernel_destroy(build.kernel);
     return status;
+}
+
+static weft_status create(weft_device *device, struct kernel_recipe recipe,
+                          const weft_kernel_options *options, weft_kernel **out_kernel) {
+    *out_kernel = NULL;
+    TRY(options_read(&recipe.options, sizeof recipe.options, options));
+    return kernel_obtain(device, &recipe, out_kernel);
 }
 
 weft_status weft_kernel_create(weft_device *device, weft_module *module,
@@ -124,24 +141,22 @@ weft_status weft_kernel_create(weft_device *device, weft_module *module,
     *out_kernel = NULL;
     REQUIRE(device);
     REQUIRE(module);
-    return create(device, module, options, false, out_kernel);
+    return create(device, (struct kernel_recipe){module}, options, out_kernel);
 }
 
 weft_status kernel_create_by_value(weft_device *device, weft_module *module,
                                    const weft_kernel_options *options, weft_kernel **out_kernel) {
-    *out_kernel = NULL;
-    return create(device, module, options, true, out_kernel);
+    return create(device, (struct kernel_recipe){module, .by_value = true}, options, out_kernel);
 }
 
-void weft_kernel_release(weft_kernel *kernel) {
-    if (!kernel)
-        return;
-    if (kernel->native)
-        kernel->device->backend->drop_kernel(kernel->device->native, kernel->native);
-    weft_module_release(kernel->module);
-    weft_device_release(kernel->device);
-    arena_free(&kernel->arena);
-    memory_free(kernel);
+weft_status kernel_create_from_text(weft_device *device, const char *name, const char *text,
+                                    const weft_kernel_options *options, weft_kernel **out_kernel) {
+    weft_module *module;
+    *out_kernel = NULL;
+    TRY(weft_module_create(text, WEFT_OPTIONS(weft_module_options, .name = name), &module));
+    weft_status status = kernel_create_by_value(device, module, options, out_kernel);
+    weft_module_release(module);
+    return status;
 }
 
 const weft_kernel_info *weft_kernel_get_info(const weft_kernel *kernel) {

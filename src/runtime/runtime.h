@@ -52,6 +52,10 @@ weft_status buffer_wait(weft_buffer *buffer);
 weft_status kernel_create_by_value(weft_device *device, weft_module *module,
                                    const weft_kernel_options *options, weft_kernel **out_kernel);
 
+/* The same of WGSL that weft ships or generates. The caches make it cheap to ask again. */
+weft_status kernel_create_from_text(weft_device *device, const char *name, const char *text,
+                                    const weft_kernel_options *options, weft_kernel **out_kernel);
+
 /* Whether the entry's binding at `index` travels with the launch. */
 bool kernel_is_by_value(const weft_kernel *kernel, size_t index);
 
@@ -60,7 +64,7 @@ bool kernel_is_by_value(const weft_kernel *kernel, size_t index);
  * - a buffer, where they may reach into its padding, which views and others' memory lack, and where
  *   the offset in buffer_root() is a multiple of the device's binding_alignment, or on a CPU of the
  *   element's size; or
- * - host memory, which is not used after the launch returns. It is a uniform that travels by value
+ * - host memory, which is not used after the launch returns. It is a uniform, of any size,
  *   or, on a CPU, any binding, used in place and aligned to its element. */
 struct kernel_operand {
     weft_buffer *buffer;

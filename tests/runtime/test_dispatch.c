@@ -216,8 +216,9 @@ static void kernels_past_a_limit_are_refused(void **state) {
     static const char source[] = "var<workgroup> tile: array<u32, 64>;\n"
                                  "@compute @workgroup_size(8, 8) fn main() { tile[0] = 1; }\n";
     weft_kernel *kernel;
+    assert_ok(weft_device_trim(test_device)); /* its cache knows no change of limits */
     test_device->info.max_bindings = 2;
-    assert_fails(try_kernel(weft_kernel_create, add_source, &kernel), WEFT_ERROR_UNSUPPORTED,
+    assert_fails(try_kernel(kernel_create_by_value, add_source, &kernel), WEFT_ERROR_UNSUPPORTED,
                  "'add' needs 3 bindings");
     test_device->info.max_workgroup_memory = 255;
     assert_fails(try_kernel(weft_kernel_create, source, &kernel), WEFT_ERROR_UNSUPPORTED,
@@ -348,10 +349,16 @@ static void a_launch_takes_uniforms_by_value(void **state) {
     assert_fails(kernel_launch(kernel, operands, all), WEFT_ERROR_ARGUMENT, "to host memory");
     weft_kernel_release(kernel);
 
+    assert_ok(weft_device_trim(test_device));
     test_device->limits.max_by_value_bytes = 0;
     assert_ok(try_kernel(kernel_create_by_value, add_source, &kernel));
     assert_false(kernel_is_by_value(kernel, 2));
+    operands[2] = (struct kernel_operand){.host = &scale, .size = 4};
+    for (scale = 1; scale <= 10; scale++)
+        assert_ok(kernel_launch(kernel, operands, all));
+    assert_true(holds_multiples(job.total, 110));
     weft_kernel_release(kernel);
+    assert_ok(weft_device_trim(test_device));
 }
 
 static void a_launch_reaches_padding_and_on_a_cpu_host_memory(void **state) {

@@ -44,7 +44,8 @@ weft_device *open_device_with_pass(const char *tier, uint32_t disabled_features,
     backend = cpu_backend;
     backend.compile = compile;
     weft_device *device;
-    assert_ok(device_open_backend(&backend, tier, disabled_features, &device));
+    assert_ok(device_open_backend(
+        &backend, tier, &(struct restrictions){.disabled_features = disabled_features}, &device));
     *find_opened(NULL) = (struct opened){device->native, pass};
     return device;
 }

@@ -1,6 +1,6 @@
-/* The CPU's backend table. Every command has finished when submit returns. */
-#include "backend/cpu/grid.h"
+/* The CPU's backend table. */
 #include "backend/cpu/kernel.h"
+#include "backend/cpu/queue.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/pool.h"
@@ -12,7 +12,7 @@
 struct cpu_device {
     const struct instruction_set *set;
     enum tier tier;
-    struct worker_memory worker_memory;
+    struct cpu_queue queue;
 };
 
 static const char *const tier_ids[] = {"cpu", "cpu:interp", "cpu:native"};
@@ -66,13 +66,15 @@ static weft_status choose_tier(const char *which, enum tier *tier) {
 
 static weft_status cpu_open(const char *which, struct backend_device **out_device,
                             weft_device_info *info, struct backend_limits *limits) {
-    struct cpu_device chosen = {0};
-    TRY(choose_tier(which, &chosen.tier));
-    TRY(instruction_set_choose(&chosen.set));
-    struct cpu_device *device = memory_alloc(sizeof *device);
+    const struct instruction_set *set;
+    enum tier tier;
+    TRY(choose_tier(which, &tier));
+    TRY(instruction_set_choose(&set));
+    struct cpu_device *device = memory_zeroed(sizeof *device);
     if (!device)
         return FAIL_MEMORY();
-    *device = chosen;
+    device->set = set;
+    device->tier = tier;
     *out_device = (struct backend_device *)device;
     *info = describe(device->set, device->tier);
     /* With these counts, 64 bits number every invocation of one command. */
@@ -82,25 +84,29 @@ static weft_status cpu_open(const char *which, struct backend_device **out_devic
 
 static void cpu_close(struct backend_device *handle) {
     struct cpu_device *device = (struct cpu_device *)handle;
-    memory_free(device->worker_memory.bytes);
+    cpu_queue_close(&device->queue);
     memory_free(device);
 }
 
-static weft_status cpu_alloc(struct backend_device *device, uint64_t size,
-                             struct backend_memory *memory) {
+static weft_status cpu_alloc(struct backend_device *device, struct backend_memory *memory) {
     (void)device;
+    if (memory->kind == MEMORY_IMPORTED)
+        return FAIL(WEFT_ERROR_UNSUPPORTED, "a CPU takes host memory through weft_buffer_wrap()");
+    uint64_t size = memory->size * (memory->kind == MEMORY_TIMESTAMPS ? sizeof(double) : 1);
     /* The system would promise more, and kill the process when it is used. */
-    void *host = size <= process_physical_memory() ? memory_aligned(size) : NULL;
-    if (!host)
+    if (memory->kind != MEMORY_WRAPPED && size <= process_physical_memory())
+        memory->host = memory_aligned(size);
+    if (!memory->host)
         return FAIL(WEFT_ERROR_MEMORY, "out of host memory for a buffer of %" PRIu64 " bytes",
                     size);
-    *memory = (struct backend_memory){(uintptr_t)host, host, size};
+    memory->handle = (uintptr_t)memory->host;
     return WEFT_OK;
 }
 
 static void cpu_free(struct backend_device *device, struct backend_memory *memory) {
     (void)device;
-    memory_free(memory->host);
+    if (memory->kind != MEMORY_WRAPPED)
+        memory_free(memory->host);
 }
 
 static weft_status cpu_compile(struct backend_device *handle, const struct ir_kernel *ir,
@@ -118,23 +124,21 @@ static void cpu_drop_kernel(struct backend_device *device, struct backend_kernel
     cpu_kernel_release((struct cpu_kernel *)kernel);
 }
 
-static weft_status cpu_submit(struct backend_device *handle, const struct command *commands,
-                              size_t count) {
-    struct cpu_device *device = (struct cpu_device *)handle;
-    for (const struct command *command = commands; command < commands + count; command++) {
-        if (command->kind == COMMAND_DISPATCH)
-            TRY(run_grid(command, &device->worker_memory));
-        else if (command->kind == COMMAND_COPY)
-            memmove(range_on_host(&command->copy.to), range_on_host(&command->copy.from),
-                    command->copy.to.size);
-        else
-            memset(range_on_host(&command->zero), 0, command->zero.size);
-    }
-    return WEFT_OK;
+static weft_status cpu_submit(struct backend_device *device, const struct submission *submission) {
+    return cpu_queue_submit(&((struct cpu_device *)device)->queue, submission);
 }
 
-static weft_status cpu_wait(struct backend_device *device) {
+static weft_status cpu_wait(struct backend_device *device, enum queue queue, uint64_t *ticket,
+                            double seconds) {
+    (void)queue;
+    return cpu_queue_wait(&((struct cpu_device *)device)->queue, ticket, seconds);
+}
+
+static weft_status cpu_timestamps(struct backend_device *device,
+                                  const struct backend_memory *memory, uint32_t count,
+                                  double *seconds) {
     (void)device;
+    memcpy(seconds, memory->host, count * sizeof *seconds);
     return WEFT_OK;
 }
 
@@ -149,4 +153,5 @@ const struct backend cpu_backend = {
     .drop_kernel = cpu_drop_kernel,
     .submit = cpu_submit,
     .wait = cpu_wait,
+    .timestamps = cpu_timestamps,
 };

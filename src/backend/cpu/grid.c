@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/pool.h"
+#include "compiler/passes/passes.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -91,7 +92,9 @@ static void bind_buffers(struct job *job, const struct command *command, double 
     }
     job->launch = (struct launch){kernel->memory, command->dispatch.lengths, kernel->streamed,
                                   .math = kernel->math};
-    memcpy(job->launch.group_count, command->dispatch.grid, sizeof job->launch.group_count);
+    const uint32_t *indirect = command->dispatch.indirect;
+    memcpy(job->launch.group_count, indirect ? indirect : command->dispatch.grid,
+           sizeof job->launch.group_count);
 }
 
 /* Returns the threads that the job is worth. */
@@ -125,11 +128,16 @@ weft_status run_grid(const struct command *command, struct worker_memory *memory
     struct cpu_kernel *kernel = (struct cpu_kernel *)command->dispatch.kernel;
     struct job job = {kernel, .total = 1};
     bool flat = kernel->program.layout.flat;
+    const uint32_t *indirect = command->dispatch.indirect;
+    const uint32_t *groups = indirect ? indirect : command->dispatch.groups;
     for (unsigned axis = 0; axis < 3; axis++) {
         uint32_t scale = flat ? kernel->workgroup_size[axis] : 1;
         job.origin[axis] = command->dispatch.base[axis] * scale;
-        job.extent[axis] = (uint64_t)command->dispatch.groups[axis] * scale;
-        job.total *= job.extent[axis];
+        job.extent[axis] = (uint64_t)groups[axis] * scale;
+        /* Only counts that were read from a buffer can be none, or too many. */
+        if (!groups[axis] || groups[axis] > most_indirect_groups(kernel->workgroup_size[axis]) ||
+            __builtin_mul_overflow(job.total, job.extent[axis], &job.total))
+            return WEFT_OK;
     }
     double unit_invocations = flat ? 1 : kernel->program.threads;
     bind_buffers(&job, command, (double)job.total * unit_invocations);

@@ -21,7 +21,7 @@ struct cpu_kernel {
     uint64_t scratch_bytes;
     const char *note;
 
-    /* The rest changes, under the device's lock. */
+    /* The rest changes, on the one thread that runs the device's commands. */
     char **memory; /* room for the arrays of a launch */
     char *streamed;
     double seconds_per_invocation; /* on one thread: a guess at first, then the latest measure */

@@ -27,6 +27,15 @@ struct ir_kernel *pass_zero_private(struct arena *arena, const struct ir_kernel 
 /* Has the invocations zero the workgroup's variables together. */
 struct ir_kernel *pass_zero_workgroup(struct arena *arena, const struct ir_kernel *kernel);
 
+/* Has a row of workgroups take turns through a grid whose counts are in one more binding, a uniform
+ * vec4<u32>. Barriers must be uniform, and workgroup variables already zeroed by the kernel. */
+struct ir_kernel *pass_read_grid(struct arena *arena, const struct ir_kernel *kernel);
+
+/* A count past this, on an axis with so many threads, makes an indirect dispatch run nothing. */
+static inline uint32_t most_indirect_groups(uint32_t threads) {
+    return (uint32_t)(((uint64_t)1 << 32) / MAX(threads, 2));
+}
+
 /* Computes f16 in f32, rounding after each operation, and moves f16, bool, u8 and u16 to and from
  * memory as the bits of a u32. */
 struct ir_kernel *pass_widen_narrow(struct arena *arena, const struct ir_kernel *kernel);
