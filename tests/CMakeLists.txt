@@ -78,12 +78,15 @@ function(add_fake_driver target name version)
   target_compile_options(${target} PRIVATE -Wno-unused-parameter)
 endfunction()
 add_fake_driver(fake_cuda cuda 1)
+target_sources(fake_cuda PRIVATE backend/fake_gpu.c)
 add_fake_driver(fake_hip amdhip64 7)
 target_link_libraries(fake_hip PUBLIC fake_cuda)
-target_link_libraries(backend_cuda_like PRIVATE fake_hip)
-# An RPATH, unlike a RUNPATH, comes before an LD_LIBRARY_PATH that holds the real driver.
-target_link_options(backend_cuda_like PRIVATE
-                    "$<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags,--no-as-needed>")
+foreach(name backend_cuda_like backend_cuda_queues)
+  target_link_libraries(${name} PRIVATE fake_hip)
+  # An RPATH, unlike a RUNPATH, comes before an LD_LIBRARY_PATH that holds the real driver.
+  target_link_options(${name} PRIVATE
+                      "$<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags,--no-as-needed>")
+endforeach()
 
 # Each LAYER/test_NAME.py is run by pytest as the test LAYER_NAME, with the tool's path in $WEFT.
 execute_process(COMMAND ${WEFT_PYTHON} -c "import numpy, pytest" RESULT_VARIABLE python_lacks

@@ -30,13 +30,37 @@ const char *fake_hip_error_string(gpu_result result) {
 
 gpu_result fake_hip_get_device(int *device) {
     *device = HOSTS_DEVICE;
-    fake_cuda.abuses += fake_cuda.depth;
+    fake_cuda.abuses += fake_current != FAKE_NO_GPU;
     return GPU_SUCCESS;
 }
 
 gpu_result fake_hip_set_device(int device) {
-    fake_cuda.depth = device != HOSTS_DEVICE;
+    fake_current = device == HOSTS_DEVICE ? FAKE_NO_GPU : device;
     return GPU_SUCCESS;
+}
+
+gpu_result fake_hip_add_launch(gpu_node *node, gpu_graph graph, const gpu_node *after, size_t count,
+                               const hip_launch_node *given) {
+    const struct hip_launch *own = (const struct hip_launch *)given;
+    struct cuda_launch launch = {own->function, .dynamic_shared = own->dynamic_shared,
+                                 own->parameters};
+    memcpy(launch.groups, own->groups, sizeof launch.groups);
+    memcpy(launch.threads, own->threads, sizeof launch.threads);
+    return fake_add_launch(node, graph, after, count, (cuda_launch_node *)&launch);
+}
+
+gpu_result fake_hip_add_copy(gpu_node *node, gpu_graph graph, const gpu_node *after, size_t count,
+                             void *to, const void *from, size_t size, unsigned kind) {
+    struct cuda_copy copy = {{.address = (uintptr_t)from}, {.address = (uintptr_t)to}, size, 1, 1};
+    return fake_add_copy(node, graph, after, count, (cuda_copy_node *)&copy, NULL);
+}
+
+gpu_result fake_hip_add_fill(gpu_node *node, gpu_graph graph, const gpu_node *after, size_t count,
+                             const hip_fill_node *given) {
+    const struct hip_fill *own = (const struct hip_fill *)given;
+    struct cuda_fill fill = {own->to,           own->pitch, own->value,
+                             own->element_size, own->width, own->height};
+    return fake_add_fill(node, graph, after, count, (cuda_fill_node *)&fill, NULL);
 }
 
 gpu_result fake_hip_get_version(int *version) {

@@ -8,6 +8,34 @@
 #include <cuda.h>
 #include <nvrtc.h>
 
+/* Its second version has the same type, and came only with CUDA 12.8. */
+#ifdef cuEventElapsedTime
+extern __typeof__(cuEventElapsedTime) elapsed_time;
+#undef cuEventElapsedTime
+extern __typeof__(elapsed_time) cuEventElapsedTime;
+#endif
+
+static void check_graph_nodes(void) {
+    assert_int_equal(sizeof(struct cuda_launch), sizeof(cuda_launch_node));
+    assert_same_place(struct cuda_launch, groups, cuda_launch_node, gridDimX);
+    assert_same_place(struct cuda_launch, threads, cuda_launch_node, blockDimX);
+    assert_same_place(struct cuda_launch, dynamic_shared, cuda_launch_node, sharedMemBytes);
+    assert_same_place(struct cuda_launch, parameters, cuda_launch_node, kernelParams);
+
+    assert_int_equal(sizeof(struct cuda_copy), sizeof(cuda_copy_node));
+    assert_same_place(struct cuda_copy, from.memory_type, cuda_copy_node, srcMemoryType);
+    assert_same_place(struct cuda_copy, from.address, cuda_copy_node, srcDevice);
+    assert_same_place(struct cuda_copy, to.memory_type, cuda_copy_node, dstMemoryType);
+    assert_same_place(struct cuda_copy, to.address, cuda_copy_node, dstDevice);
+    assert_same_place(struct cuda_copy, width, cuda_copy_node, WidthInBytes);
+
+    assert_int_equal(sizeof(struct cuda_fill), sizeof(cuda_fill_node));
+    assert_same_place(struct cuda_fill, value, cuda_fill_node, value);
+    assert_same_place(struct cuda_fill, element_size, cuda_fill_node, elementSize);
+    assert_same_place(struct cuda_fill, width, cuda_fill_node, width);
+    assert_same_place(struct cuda_fill, height, cuda_fill_node, height);
+}
+
 static void declarations_match_the_headers(void **state) {
     (void)state;
 #define X(name, header_name, hip_name, value) assert_int_equal(name, header_name);
@@ -33,6 +61,7 @@ static void declarations_match_the_headers(void **state) {
     RTC_FUNCTIONS(X)
     NVRTC_FUNCTIONS(X)
 #undef X
+    check_graph_nodes();
 }
 #else
 static void declarations_match_the_headers(void **state) {

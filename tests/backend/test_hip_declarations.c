@@ -14,12 +14,32 @@ _Static_assert(sizeof(hipUUID) == 16, "the size of a UUID");
 #define gpu_stream hipStream_t
 #define gpu_module hipModule_t
 #define gpu_function hipFunction_t
+#define gpu_event hipEvent_t
+#define gpu_graph hipGraph_t
+#define gpu_node hipGraphNode_t
+#define gpu_replay hipGraphExec_t
+#define gpu_word int
 #define gpu_uuid hipUUID
 #define rtc_program hiprtcProgram
 #if HIP_VERSION_MAJOR < 7
 #define gpu_source void *
 #define rtc_strings const char **
 #endif
+
+static void check_graph_nodes(void) {
+    assert_int_equal(sizeof(struct hip_launch), sizeof(hip_launch_node));
+    assert_same_place(struct hip_launch, threads, hip_launch_node, blockDim);
+    assert_same_place(struct hip_launch, function, hip_launch_node, func);
+    assert_same_place(struct hip_launch, groups, hip_launch_node, gridDim);
+    assert_same_place(struct hip_launch, parameters, hip_launch_node, kernelParams);
+
+    assert_int_equal(sizeof(struct hip_fill), sizeof(hip_fill_node));
+    assert_same_place(struct hip_fill, element_size, hip_fill_node, elementSize);
+    assert_same_place(struct hip_fill, height, hip_fill_node, height);
+    assert_same_place(struct hip_fill, pitch, hip_fill_node, pitch);
+    assert_same_place(struct hip_fill, value, hip_fill_node, value);
+    assert_same_place(struct hip_fill, width, hip_fill_node, width);
+}
 
 static void declarations_match_the_headers(void **state) {
     (void)state;
@@ -52,6 +72,7 @@ static void declarations_match_the_headers(void **state) {
     assert_string_equal(EXPANDED(hipGetDeviceProperties), layout->symbol);
     assert_int_equal(offsetof(hipDeviceProp_t, gcnArchName), layout->architecture_offset);
     assert_true(sizeof(hipDeviceProp_t) <= HIP_PROPERTIES_ROOM);
+    check_graph_nodes();
 }
 #else
 static void declarations_match_the_headers(void **state) {

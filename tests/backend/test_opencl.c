@@ -6,6 +6,7 @@
 #ifdef HAVE_OPENCL_HEADERS
 #include "backend/opencl/loader.h"
 #include "base/thread.h"
+#include "runtime/objects.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -18,6 +19,7 @@ static struct disguise {
     size_t answer_size;
     size_t kernel_threads; /* the limit of every kernel, unless 0 */
     const char *failing;   /* the name of a function */
+    bool discrete, copies_host_memory;
     int sources_built;
     char options[128]; /* of the latest build */
 } disguise;
@@ -68,9 +70,27 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
     return real.clBuildProgram(program, count, devices, options, done, context);
 }
 
-static cl_int finish(cl_command_queue queue) {
-    cl_int result = real.clFinish(queue);
-    return fails("clFinish") ? CL_OUT_OF_RESOURCES : result;
+static cl_int wait_for_events(cl_uint count, const cl_event *events) {
+    cl_int result = real.clWaitForEvents(count, events);
+    return fails("clWaitForEvents") ? CL_OUT_OF_RESOURCES : result;
+}
+
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                            cl_int *result) {
+    if (disguise.copies_host_memory && flags & CL_MEM_USE_HOST_PTR)
+        flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+    return real.clCreateBuffer(context, flags, size, host, result);
+}
+
+/* A discrete GPU takes two answers. */
+static cl_int get_discrete_info(cl_device_id device, cl_device_info what, size_t room, void *answer,
+                                size_t *size) {
+    cl_int result = get_device_info(device, what, room, answer, size);
+    if (answer && disguise.discrete && what == CL_DEVICE_TYPE)
+        *(cl_device_type *)answer = CL_DEVICE_TYPE_GPU;
+    if (answer && disguise.discrete && what == CL_DEVICE_HOST_UNIFIED_MEMORY)
+        *(cl_bool *)answer = CL_FALSE;
+    return result;
 }
 
 #define ANSWER(name, ...)                                                                          \
@@ -89,12 +109,13 @@ static int enter(void **state) {
     disguise = (struct disguise){0};
     if (opencl_load() == WEFT_OK && !real.clFinish) {
         real = opencl;
-        opencl.clGetDeviceInfo = get_device_info;
+        opencl.clGetDeviceInfo = get_discrete_info;
         opencl.clGetKernelWorkGroupInfo = get_kernel_info;
         opencl.clCreateProgramWithSource = create_from_source;
         opencl.clCreateProgramWithBinary = create_from_binary;
         opencl.clBuildProgram = build;
-        opencl.clFinish = finish;
+        opencl.clWaitForEvents = wait_for_events;
+        opencl.clCreateBuffer = create_buffer;
     }
     return folder_enter(state);
 }
@@ -114,6 +135,8 @@ static weft_status try_kernel(const char *source) {
     weft_module_release(module);
     return status;
 }
+
+static _Alignas(4096) uint32_t page[1024];
 
 static const char doubling[] = BUFFER("array<u32>") KERNEL("64", "o[id.x] *= 2;");
 
@@ -139,9 +162,45 @@ static void failures_of_the_driver_are_named(void **state) {
     open_or_skip();
     disguise.failing = "clBuildProgram";
     assert_fails(try_kernel(doubling), WEFT_ERROR_DEVICE, "CL_BUILD_PROGRAM_FAILURE");
-    disguise.failing = "clFinish";
+    weft_ticket ticket;
+    assert_ok(weft_device_mark(test_device, &ticket));
+    disguise.failing = "clWaitForEvents";
     assert_fails(weft_device_wait(test_device), WEFT_ERROR_DEVICE,
-                 "clFinish failed with CL_OUT_OF_RESOURCES");
+                 "clWaitForEvents failed with CL_OUT_OF_RESOURCES");
+}
+
+static void a_discrete_gpus_transfers_have_queues_of_their_own(void **state) {
+    (void)state;
+    disguise.discrete = true;
+    open_or_skip();
+    static uint32_t words[3 << 18];
+    for (uint32_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = i;
+    run_source(doubling, GROUPS(COUNT_OF(words) / 64), words, sizeof words);
+    for (uint32_t i = 0; i < COUNT_OF(words); i++)
+        assert_int_equal(words[i], 2 * i);
+    assert_true(test_device->queues.submitted[QUEUE_UPLOAD] > 1);
+    assert_true(test_device->queues.submitted[QUEUE_DOWNLOAD] > 1);
+    weft_buffer *buffer;
+    assert_fails(weft_buffer_wrap(test_device, page, sizeof page, &buffer), WEFT_ERROR_UNSUPPORTED,
+                 "cannot use host memory in place");
+}
+
+static void host_memory_is_wrapped_only_if_the_driver_shares_it(void **state) {
+    (void)state;
+    open_or_skip();
+    if (weft_device_get_info(test_device)->kind == WEFT_DEVICE_DISCRETE_GPU)
+        skip_because("the device does not share the host's memory");
+    weft_buffer *buffer;
+    assert_ok(weft_buffer_wrap(test_device, page, sizeof page, &buffer));
+    assert_ok(weft_buffer_fill(buffer, 0, sizeof page, 41));
+    weft_buffer_release(buffer);
+    assert_int_equal(page[COUNT_OF(page) - 1], 41);
+    assert_fails(weft_buffer_wrap(test_device, page + 4, 64, &buffer), WEFT_ERROR_UNSUPPORTED,
+                 "starts at a multiple of");
+    disguise.copies_host_memory = true;
+    assert_fails(weft_buffer_wrap(test_device, page, sizeof page, &buffer), WEFT_ERROR_UNSUPPORTED,
+                 "copies host memory");
 }
 
 static void what_a_compiled_kernel_cannot_have_is_refused(void **state) {
@@ -261,6 +320,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(programs_come_from_the_cache_while_the_driver_takes_them),
         TEST(failures_of_the_driver_are_named),
+        TEST(a_discrete_gpus_transfers_have_queues_of_their_own),
+        TEST(host_memory_is_wrapped_only_if_the_driver_shares_it),
         TEST(what_a_compiled_kernel_cannot_have_is_refused),
         TEST(private_memory_never_overflows_a_software_drivers_stack),
         TEST(a_forked_child_is_refused),

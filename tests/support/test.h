@@ -21,6 +21,8 @@
 #define QUOTED(name) #name
 #define EXPANDED(name) QUOTED(name)
 #define assert_same_type(a, b) assert_true(__builtin_types_compatible_p(__typeof__(a), b))
+#define assert_same_place(ours, member, theirs, their_member)                                      \
+    assert_int_equal(offsetof(ours, member), offsetof(theirs, their_member))
 
 void check_status(weft_status got, weft_status wanted, const char *fragment, const char *file,
                   int line);
