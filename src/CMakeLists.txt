@@ -51,7 +51,7 @@ if(NOT WEFT_HAS_WEBGPU)
 endif()
 
 # NOT PORTED YET: take your backend off this list, and delete the block with the last one.
-set(unported cuda hip opencl vulkan webgpu)
+set(unported vulkan webgpu)
 foreach(backend ${unported})
   list(FILTER sources EXCLUDE REGEX "/backend/${backend}(_like)?/[^/]*$")
   file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/${backend}.c.in "#include \"backend/backend.h\"

@@ -5,6 +5,7 @@
 #include "backend/backend.h"
 #include "fake_cuda.h"
 #include "support/nvrtc.h"
+#include "support/test.h"
 
 static struct vendor {
     const struct backend *backend;

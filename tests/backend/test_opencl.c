@@ -145,9 +145,11 @@ static void programs_come_from_the_cache_while_the_driver_takes_them(void **stat
     open_or_skip();
     uint32_t words[] = {3};
     assert_run_gives(doubling, GROUPS(1), words, 6);
+    assert_ok(weft_device_trim(test_device));
     assert_run_gives(doubling, GROUPS(1), words, 12);
     assert_int_equal(disguise.sources_built, 1);
     disguise.failing = "clCreateProgramWithBinary";
+    assert_ok(weft_device_trim(test_device));
     assert_run_gives(doubling, GROUPS(1), words, 24);
     assert_int_equal(disguise.sources_built, 2);
     disguise.failing = NULL;

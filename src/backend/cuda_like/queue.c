@@ -117,6 +117,12 @@ static weft_status start(struct gpu_queue *queue, const struct submission *submi
     return status == WEFT_OK ? WEFT_OK : WEFT_ERROR_DEVICE;
 }
 
+/* The runtime takes a failed device's memory to be unused, so what is still running must end. */
+static void drain(const struct gpu *gpu) {
+    for (size_t i = 0; i < QUEUE_COUNT; i++)
+        gpu->driver->stream_wait(gpu->queues[i].stream);
+}
+
 weft_status gpu_submit(struct backend_device *device, const struct submission *submission) {
     const struct gpu *gpu = (struct gpu *)device;
     struct gpu_queue *queue = &gpu->queues[submission->queue];
@@ -127,6 +133,8 @@ weft_status gpu_submit(struct backend_device *device, const struct submission *s
             sequence_follow(&queue->sequence, &gpu->queues[i].sequence, submission->after.of[i]);
     if (status == WEFT_OK)
         status = start(queue, submission);
+    if (status == WEFT_ERROR_DEVICE)
+        drain(gpu);
     gpu_leave(gpu);
     return status;
 }
@@ -136,6 +144,8 @@ weft_status gpu_wait(struct backend_device *device, enum queue queue, uint64_t *
     const struct gpu *gpu = (struct gpu *)device;
     TRY(gpu_enter(gpu));
     weft_status status = sequence_wait(&gpu->queues[queue].sequence, ticket, seconds);
+    if (status != WEFT_OK && status != WEFT_ERROR_TIMEOUT)
+        drain(gpu);
     gpu_leave(gpu);
     return status;
 }

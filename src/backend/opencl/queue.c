@@ -111,8 +111,7 @@ static weft_status run_command(cl_command_queue queue, const struct command *com
 }
 
 /* Once a part has started, a failure cannot be undone. */
-weft_status opencl_submit(struct backend_device *native, const struct submission *submission) {
-    struct opencl_queue *queues = ((struct opencl_device *)native)->queues;
+static weft_status start(struct opencl_queue *queues, const struct submission *submission) {
     struct opencl_queue *queue = &queues[submission->queue];
     for (size_t i = 0; i < QUEUE_COUNT; i++)
         TRY(sequence_follow(&queue->sequence, &queues[i].sequence, submission->after.of[i]));
@@ -125,10 +124,27 @@ weft_status opencl_submit(struct backend_device *native, const struct submission
     return status == WEFT_OK ? WEFT_OK : WEFT_ERROR_DEVICE;
 }
 
+/* The runtime takes a failed device's memory to be unused, so what is still running must end. */
+static void drain(const struct opencl_queue *queues) {
+    for (size_t i = 0; i < QUEUE_COUNT && queues[i].handle; i++)
+        opencl.clFinish(queues[i].handle);
+}
+
+weft_status opencl_submit(struct backend_device *native, const struct submission *submission) {
+    struct opencl_queue *queues = ((struct opencl_device *)native)->queues;
+    weft_status status = start(queues, submission);
+    if (status == WEFT_ERROR_DEVICE)
+        drain(queues);
+    return status;
+}
+
 weft_status opencl_wait(struct backend_device *native, enum queue queue, uint64_t *ticket,
                         double seconds) {
-    return sequence_wait(&((struct opencl_device *)native)->queues[queue].sequence, ticket,
-                         seconds);
+    struct opencl_queue *queues = ((struct opencl_device *)native)->queues;
+    weft_status status = sequence_wait(&queues[queue].sequence, ticket, seconds);
+    if (status != WEFT_OK && status != WEFT_ERROR_TIMEOUT)
+        drain(queues);
+    return status;
 }
 
 /* Counted from the first, since a double cannot hold the nanoseconds since 1970. */
