@@ -1,25 +1,26 @@
 /* What is particular to Vulkan. A real driver runs underneath, with some of its functions wrapped
  * to count calls or to fail. With the argument "without-barriers", it makes the hazard that
  * test_vulkan_layers.py expects the validation layers to find. */
-#include "support/test.h"
+#include "support/table.h"
 
 #include <stdlib.h>
 
 #ifdef HAVE_VULKAN_HEADERS
 #include "backend/vulkan/device.h"
 #include "base/memory.h"
-#include "runtime/objects.h"
+#include "support/run.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 enum { WORDS = 64, BYTES = WORDS * sizeof(uint32_t), MIB = 1 << 20 };
 
-static weft_device *device;
 static struct vulkan_device *native;
 static struct vulkan_calls real;
-static weft_kernel *add;
-static struct { unsigned barriers, blocks, driver_objects, host_allocations; } seen;
+static struct table_kernel *add;
+static struct { unsigned barriers, bindings, blocks, driver_objects, host_allocations; } seen;
 static bool drops_barriers;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
@@ -48,6 +49,12 @@ static void count_barrier(VkCommandBuffer commands, VkPipelineStageFlags from,
                                 image_count, images);
 }
 
+static void count_binding(VkCommandBuffer commands, VkPipelineBindPoint point,
+                          VkPipeline pipeline) {
+    seen.bindings++;
+    real.CmdBindPipeline(commands, point, pipeline);
+}
+
 static uint64_t largest_block; /* that the driver seems to have room for */
 
 static VkResult count_block(VkDevice handle, const VkMemoryAllocateInfo *info,
@@ -71,214 +78,174 @@ static VkResult count_commands(VkDevice handle, const VkCommandBufferAllocateInf
     return real.AllocateCommandBuffers(handle, info, commands);
 }
 
-static weft_kernel *make_kernel(const char *source) {
-    weft_module *module;
-    weft_kernel *kernel;
-    assert_ok(weft_module_create(source, NULL, &module));
-    assert_ok(kernel_create_by_value(device, module, NULL, &kernel));
-    weft_module_release(module);
-    return kernel;
-}
+#define OPERANDS                                                                                   \
+    "@group(0) @binding(0) var<storage> x: array<u32, 64>;\n"                                      \
+    "@group(0) @binding(1) var<storage, read_write> y: array<u32, 64>;\n"
 
 static int open_device(void **state) {
-    (void)state;
-    assert_ok(weft_device_open("vulkan", &device));
-    native = (struct vulkan_device *)device->native;
+    table_open(state);
+    native = vulkan_device_of(table.device);
     real = native->vk;
     native->vk.CmdPipelineBarrier = count_barrier;
+    native->vk.CmdBindPipeline = count_binding;
     native->vk.AllocateMemory = count_block;
     native->vk.FreeMemory = count_freed_block;
     native->vk.AllocateCommandBuffers = count_commands;
     largest_block = UINT64_MAX;
     memset(&seen, 0, sizeof seen);
-    add = make_kernel("@group(0) @binding(0) var<storage> x: array<u32>;\n"
-                      "@group(0) @binding(1) var<storage, read_write> y: array<u32>;\n"
-                      "@compute @workgroup_size(64)\n"
-                      "fn main(@builtin(local_invocation_index) i: u32) { y[i] += x[i] + 1; }");
+    add = table_compile(OPERANDS KERNEL("64", "y[lid] += x[lid] + 1;"));
     return 0;
 }
 
 static int close_device(void **state) {
-    (void)state;
-    weft_kernel_release(add);
-    weft_device_release(device);
-    assert_int_equal(seen.blocks + 1, 0); /* the staging block is older than the count */
+    native->vk.GetSemaphoreCounterValue = real.GetSemaphoreCounterValue;
+    table_close(state);
+    assert_int_equal(seen.blocks, 0);
     return 0;
 }
 
 #define device_test(test) cmocka_unit_test_setup_teardown(test, open_device, close_device)
 
-static weft_buffer *make_buffer(const void *data, uint64_t size) {
-    weft_buffer *buffer;
-    assert_ok(
-        weft_buffer_create(device, size, WEFT_OPTIONS(weft_buffer_options, .data = data), &buffer));
-    return buffer;
+static weft_status run(const struct table_kernel *kernel, struct backend_range first,
+                       struct backend_range second) {
+    const struct backend_range ranges[] = {first, second};
+    const struct command command = table_dispatch(kernel, ranges);
+    return table_submit((struct submission){.commands = &command, .count = 1});
 }
 
-static weft_status run_add(weft_buffer *x, weft_buffer *y) {
-    const weft_argument arguments[] = {{"x", x, 0, BYTES}, {"y", y, 0, BYTES}};
-    return weft_kernel_dispatch(add, arguments, 2, (weft_grid){1, 1, 1});
+static struct backend_range zeros(void) {
+    return range_of(table_memory_with(NULL, BYTES), 0, BYTES);
 }
 
-static uint32_t word_at(weft_buffer *buffer, uint64_t offset) {
-    uint32_t word;
-    assert_ok(weft_buffer_read(buffer, offset, &word, sizeof word));
-    return word;
-}
-
-static struct backend_range slice(const weft_buffer *buffer, uint64_t index) {
-    return (struct backend_range){&buffer->memory, NULL, index * BYTES, BYTES};
-}
-
-static struct command add_command(const struct backend_range *bindings) {
-    static const uint32_t lengths[] = {WORDS, WORDS};
-    return (struct command){
-        COMMAND_DISPATCH,
-        .dispatch = {add->native, bindings, lengths, {0}, {1, 1, 1}, {1, 1, 1}, &add->entry}};
-}
-
-static unsigned barriers_among(const struct command *commands, size_t count) {
-    assert_ok(weft_device_wait(device));
+static void a_chain_has_only_its_barriers_and_binds_its_kernel_once(void **state) {
+    (void)state;
+    const struct backend_range ranges[] = {zeros(), zeros(), zeros()};
+    const struct command barrier = {COMMAND_BARRIER};
+    const struct command commands[] = {table_dispatch(add, ranges), barrier,
+                                       table_dispatch(add, ranges), barrier,
+                                       table_dispatch(add, ranges + 1)};
     seen.barriers = 0;
-    assert_ok(vulkan_backend.submit(device->native, commands, count));
-    return seen.barriers;
-}
-
-/* There are more steps than the descriptor pool of one batch has room for. */
-static void barriers_come_only_between_dependent_commands(void **state) {
-    (void)state;
-    enum { STEPS = 600 };
-    static struct backend_range ranges[STEPS][2];
-    static struct command commands[STEPS];
-    weft_buffer *buffer = make_buffer(NULL, (STEPS + 1) * BYTES);
-    for (uint64_t i = 0; i < STEPS; i++) {
-        ranges[i][0] = slice(buffer, 0);
-        ranges[i][1] = slice(buffer, i + 1);
-        commands[i] = add_command(ranges[i]);
-    }
-    assert_int_equal(barriers_among(commands, STEPS), 0);
-    for (uint64_t i = 0; i < STEPS; i++)
-        ranges[i][0] = slice(buffer, i);
-    assert_int_equal(barriers_among(commands, STEPS), STEPS - 1);
-    assert_int_equal(word_at(buffer, STEPS * BYTES), 2 * STEPS);
-    weft_buffer_release(buffer);
-}
-
-static void all_kinds_of_command_keep_their_order(void **state) {
-    (void)state;
-    uint32_t given[WORDS] = {7}, early[WORDS], late[WORDS];
-    weft_buffer *buffer = make_buffer(NULL, 3 * BYTES);
-    const struct backend_range ranges[] = {slice(buffer, 0), slice(buffer, 1)};
-    const struct command commands[] = {
-        add_command(ranges),
-        {COMMAND_COPY, .copy = {ranges[0], {.host = given, .size = BYTES}}},
-        add_command(ranges),
-        {COMMAND_COPY, .copy = {slice(buffer, 2), ranges[1]}},
-        {COMMAND_ZERO, .zero = ranges[1]},
-        add_command(ranges),
-        {COMMAND_COPY, .copy = {{.host = early, .size = BYTES}, slice(buffer, 2)}},
-        {COMMAND_COPY, .copy = {{.host = late, .size = BYTES}, ranges[1]}},
-    };
-    assert_true(barriers_among(commands, COUNT_OF(commands)) >= 5);
-    assert_true(early[0] == 9 && early[1] == 2 && late[0] == 8 && late[1] == 1);
-    weft_buffer_release(buffer);
-}
-
-static void transfers_go_round_the_staging_ring(void **state) {
-    (void)state;
-    enum { SIZE = 2 * VULKAN_STAGING_BYTES + 12345, PART = 100001, PARTS = SIZE / PART };
-    static struct command commands[PARTS];
-    unsigned char *sent = malloc(2 * (size_t)SIZE), *got = sent + SIZE;
-    assert_non_null(sent);
-    for (uint32_t i = 0; i < SIZE; i++)
-        sent[i] = (unsigned char)(i ^ i >> 8 ^ i >> 16);
-    weft_buffer *buffer = make_buffer(sent, SIZE);
-    assert_ok(weft_buffer_read(buffer, 0, got, SIZE));
-    assert_true(!memcmp(got, sent, SIZE));
-    for (uint64_t i = 0; i < PARTS; i++)
-        commands[i] =
-            (struct command){COMMAND_COPY, .copy = {{&buffer->memory, NULL, i * PART, PART},
-                                                    {NULL, sent, i * PART + 3, PART}}};
-    assert_int_equal(barriers_among(commands, PARTS), 0);
-    assert_ok(weft_buffer_read(buffer, 0, got, SIZE));
-    assert_true(!memcmp(got, sent + 3, (size_t)PARTS * PART));
-    weft_buffer_release(buffer);
-    free(sent);
-}
-
-static void buffers_share_blocks_and_give_them_back(void **state) {
-    (void)state;
-    enum { SLOTS = 200, TURNS = 1000, LARGEST = 200000 };
-    static unsigned char bytes[LARGEST];
-    weft_buffer *buffers[SLOTS] = {0};
-    uint64_t seed = 5;
-    for (unsigned turn = 0; turn < TURNS; turn++) {
-        uint64_t slot = test_random(&seed) % SLOTS, size = 4 + test_random(&seed) % (LARGEST - 4);
-        weft_buffer_release(buffers[slot]);
-        memset(bytes, (int)slot, size);
-        buffers[slot] = make_buffer(bytes, size);
-    }
-    assert_in_range(seen.blocks, 2, 5);
-    for (uint32_t slot = 0; slot < SLOTS; slot++) {
-        if (!buffers[slot])
-            continue;
-        assert_int_equal(word_at(buffers[slot], 0), slot * 0x01010101u);
-        assert_int_equal(word_at(buffers[slot], buffers[slot]->size - 4), slot * 0x01010101u);
-        weft_buffer_release(buffers[slot]);
-    }
-    assert_int_equal(seen.blocks, 1);
-}
-
-static void what_is_released_in_flight_lasts_until_it_is_done(void **state) {
-    (void)state;
-    weft_buffer *total = make_buffer(NULL, BYTES), *large = NULL;
-    for (uint32_t step = 0; step < 100; step++) {
-        weft_buffer *x = make_buffer((uint32_t[WORDS]){step}, BYTES);
-        assert_ok(run_add(x, total));
-        weft_buffer_release(x);
-    }
-    for (int i = 0; i < 8; i++) {
-        assert_ok(buffer_create_uninitialised(device, 100 * MIB, &large));
-        assert_ok(run_add(total, large));
-        weft_buffer_release(large);
-        assert_in_range(seen.blocks, 1, 2);
-    }
-    weft_kernel_release(add);
-    add = NULL;
-    assert_ok(weft_device_wait(device));
-    assert_true(seen.blocks == 1 && !native->retired_kernels);
-    assert_int_equal(word_at(total, 0), 100 * 101 / 2);
-    weft_buffer_release(total);
+    assert_ok(table_submit((struct submission){.commands = commands, .count = COUNT_OF(commands)}));
+    assert_true(seen.barriers == 2 && seen.bindings == 1);
+    assert_int_equal(table_word(ranges[2].memory, 0), 3);
 }
 
 static void repeated_dispatches_allocate_nothing(void **state) {
     (void)state;
-    bool slow = device->info.kind == WEFT_DEVICE_SOFTWARE && !getenv("WEFT_TEST_THOROUGH");
-    uint32_t count = slow ? 2000 : 100000;
-    weft_buffer *x = make_buffer(NULL, BYTES), *y = make_buffer(NULL, BYTES);
+    bool slow = table.info.kind == WEFT_DEVICE_SOFTWARE && !getenv("WEFT_TEST_THOROUGH");
+    uint32_t count = slow ? 600 : 60000;
+    const struct backend_range x = zeros(), y[] = {zeros(), zeros()};
     for (uint32_t i = 0; i < count; i++) {
-        if (i == 2 * VULKAN_BATCHES)
+        if (i == 6 * VULKAN_QUEUE_DEPTH)
             seen.host_allocations = seen.driver_objects = 0;
-        assert_ok(run_add(x, y));
+        assert_ok(run(add, x, y[i % 5 == 0]));
     }
-    assert_int_equal(word_at(y, 0), count);
     assert_int_equal(seen.host_allocations + seen.driver_objects, 0);
-    weft_buffer_release(x);
-    weft_buffer_release(y);
+    assert_int_equal(table_word(y[1].memory, 0), count / 5);
 }
 
-static void short_memory_is_a_status_and_passes(void **state) {
+static weft_status try_alloc(enum memory_kind kind, uint64_t size) {
+    return vulkan_backend.alloc(table.device, &(struct backend_memory){kind, size});
+}
+
+static void short_memory_is_a_status(void **state) {
     (void)state;
-    weft_buffer *buffer;
     largest_block = MIB;
-    assert_fails(weft_buffer_create(device, MIB + 1, NULL, &buffer), WEFT_ERROR_MEMORY,
-                 "bytes on vulkan:0: vkAllocateMemory failed: out of device memory");
-    buffer = make_buffer(NULL, MIB / 2);
-    assert_int_equal(word_at(buffer, 0), 0);
-    weft_buffer_release(buffer);
+    assert_fails(try_alloc(MEMORY_DEVICE, 2 * MIB), WEFT_ERROR_MEMORY,
+                 "vkAllocateMemory failed: out of device memory");
     native->adapter.max_allocation = MIB;
-    assert_fails(weft_buffer_create(device, MIB + 1, NULL, &buffer), WEFT_ERROR_MEMORY,
-                 "the driver allows 1048576 in one allocation");
+    assert_fails(try_alloc(MEMORY_STAGING, 2 * MIB), WEFT_ERROR_MEMORY,
+                 "the driver allows 1048576 bytes in one allocation");
+    assert_fails(try_alloc(MEMORY_IMPORTED, MIB), WEFT_ERROR_UNSUPPORTED, "another library's");
+}
+
+static void host_memory_is_used_in_place_from_within_a_page(void **state) {
+    (void)state;
+    enum { PAGE = 4096, START = (PAGE - BYTES) / 4 };
+    uint32_t *words = aligned_alloc(PAGE, 2 * PAGE);
+    assert_non_null(words);
+    for (uint32_t i = 0; i < 2 * PAGE / 4; i++)
+        words[i] = i;
+    struct backend_memory memory = {MEMORY_WRAPPED, 2 * BYTES, .host = words + START};
+    weft_status status = vulkan_backend.alloc(table.device, &memory);
+    if (native->adapter.imports) {
+        assert_ok(status);
+        assert_ok(run(add, range_of(&memory, 0, BYTES), range_of(&memory, BYTES, BYTES)));
+        assert_ok(table_wait());
+        vulkan_backend.free(table.device, &memory);
+        assert_int_equal(words[START + WORDS + 5], (START + WORDS + 5) + (START + 5) + 1);
+        assert_int_equal(words[START + 2 * WORDS], START + 2 * WORDS);
+    } else {
+        assert_fails(status, WEFT_ERROR_UNSUPPORTED, "cannot use host memory in place");
+    }
+    free(words);
+}
+
+static unsigned layout_count(void) {
+    unsigned count = 0;
+    for (const struct vulkan_layout *layout = native->layouts.latest; layout; layout = layout->next)
+        count++;
+    return count;
+}
+
+static void layouts_are_shared_by_their_whole_key_and_bounded(void **state) {
+    (void)state;
+    struct vulkan_layout *first, *other;
+    table_compile(OPERANDS KERNEL("1", "y[0] = x[1];"));
+    assert_int_equal(layout_count(), 1);
+    assert_ok(vulkan_layout_take(native, &(struct vulkan_layout_key){8}, &first));
+    for (uint32_t uniforms = 1; uniforms < 2 * VULKAN_IDLE_LAYOUTS; uniforms++) {
+        assert_ok(vulkan_layout_take(native, &(struct vulkan_layout_key){8, .uniforms = {uniforms}},
+                                     &other));
+        assert_ptr_not_equal(other, first);
+        vulkan_layout_release(native, other);
+    }
+    assert_int_equal(layout_count(), 2 + VULKAN_IDLE_LAYOUTS);
+    assert_ok(vulkan_layout_take(native, &(struct vulkan_layout_key){8}, &other));
+    assert_ptr_equal(other, first);
+    vulkan_layout_release(native, first);
+    vulkan_layout_release(native, other);
+}
+
+/* These two stand in for a driver that has something to keep. */
+static const char kept[64] = "a pipeline";
+static bool was_given_kept;
+
+static VkResult give_kept(VkDevice handle, VkPipelineCache cache, size_t *size, void *data) {
+    (void)handle, (void)cache;
+    *size = sizeof kept;
+    if (data)
+        memcpy(data, kept, sizeof kept);
+    return VK_SUCCESS;
+}
+
+static VkResult take_kept(VkDevice handle, const VkPipelineCacheCreateInfo *info,
+                          const VkAllocationCallbacks *allocator, VkPipelineCache *cache) {
+    was_given_kept =
+        info->initialDataSize == sizeof kept && !memcmp(info->pInitialData, kept, sizeof kept);
+    return real.CreatePipelineCache(handle, &(VkPipelineCacheCreateInfo){info->sType}, allocator,
+                                    cache);
+}
+
+static bool comes_from_disk(const char *source) {
+    table_drop(table_compile(source));
+    return was_given_kept;
+}
+
+static void pipelines_are_kept_on_disk_by_code_and_driver(void **state) {
+    (void)state;
+    if (!getenv("WEFT_CACHE_DIR"))
+        skip_because("WEFT_CACHE_DIR names no folder for the tests");
+    native->vk.GetPipelineCacheData = give_kept;
+    native->vk.CreatePipelineCache = take_kept;
+    /* No earlier run has seen this driver. */
+    native->adapter.compiler.driver_version = (uint32_t)time(NULL);
+    native->adapter.compiler.device = (uint32_t)getpid() * 2 + native->adapter.has_addresses;
+    assert_false(comes_from_disk(BUFFER("u32") KERNEL("1", "o = 1;")));
+    assert_true(comes_from_disk(BUFFER("u32") KERNEL("1", "o = 1;")));
+    assert_false(comes_from_disk(BUFFER("u32") KERNEL("1", "o = 2;")));
+    native->adapter.compiler.cache_uuid[VK_UUID_SIZE - 1]++;
+    assert_false(comes_from_disk(BUFFER("u32") KERNEL("1", "o = 1;")));
 }
 
 /* Sums what every invocation finds of a uniform `p`, which must hold the words 1, 2, 3 and on. */
@@ -294,15 +261,12 @@ static void assert_by_value(const char *type, const char *term, bool pushed, uin
              "@compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) {\n"
              "    atomicAdd(&sum, p.first * %s); }",
              type, term);
-    weft_kernel *kernel = make_kernel(source);
+    const struct table_kernel *kernel = table_compile(source);
     assert_int_equal(((struct vulkan_kernel *)kernel->native)->code.pushes_arguments, pushed);
-    const struct kernel_operand operands[] = {{.host = words, .size = sizeof words},
-                                              {make_buffer(NULL, 4), .size = 4}};
+    const struct backend_range sum = zeros();
     for (words[0] = 1; words[0] <= 2; words[0]++)
-        assert_ok(kernel_launch(kernel, operands, (weft_grid){1, 1, 1}));
-    assert_int_equal(word_at(operands[1].buffer, 0), 3 * expected);
-    weft_buffer_release(operands[1].buffer);
-    weft_kernel_release(kernel);
+        assert_ok(run(kernel, (struct backend_range){.host = words, .size = sizeof words}, sum));
+    assert_int_equal(table_word(sum.memory, 0), 3 * expected);
 }
 
 static void values_that_cannot_be_pushed_travel_in_a_buffer(void **state) {
@@ -312,23 +276,30 @@ static void values_that_cannot_be_pushed_travel_in_a_buffer(void **state) {
     assert_by_value("vec2h", "bitcast<u32>(p.rest)", false, 4 * 5);
 }
 
+static void a_failed_recording_starts_nothing(void **state) {
+    (void)state;
+    const struct table_kernel *kernel = table_compile(
+        BUFFER("u32") "@group(0) @binding(1) var<uniform> p: array<vec4u, 32>;" KERNEL(
+            "1", "o += p[0].x;"));
+    const struct backend_range sum = zeros(), values = {.host = (uint32_t[128]){7}, .size = 512};
+    largest_block = 0;
+    assert_fails(run(kernel, sum, values), WEFT_ERROR_MEMORY, "out of device memory");
+    largest_block = UINT64_MAX;
+    assert_ok(run(kernel, sum, values));
+    assert_int_equal(table_word(sum.memory, 0), 7);
+}
+
 static void a_load_outlasts_a_loop_that_others_are_still_in(void **state) {
     (void)state;
-    weft_kernel_release(add);
-    add = make_kernel("@group(0) @binding(0) var<storage> x: array<u32>;\n"
-                      "@group(0) @binding(1) var<storage, read_write> y: array<u32>;\n"
-                      "@compute @workgroup_size(4)\n"
-                      "fn main(@builtin(local_invocation_index) i: u32) {\n"
-                      "    var last = 1u; var n = y[i];\n"
-                      "    loop { last = x[i]; n++; if n > i { break; } }\n"
-                      "    y[i] = last; }");
-    weft_buffer *x = make_buffer((uint32_t[WORDS]){5, 6, 7, 8}, BYTES),
-                *y = make_buffer(NULL, BYTES);
-    assert_ok(run_add(x, y));
+    const struct table_kernel *kernel =
+        table_compile(OPERANDS KERNEL("4", "var last = 1u; var n = y[lid];\n"
+                                           "loop { last = x[lid]; n++; if n > lid { break; } }\n"
+                                           "y[lid] = last;"));
+    const struct backend_range y = zeros();
+    assert_ok(run(kernel,
+                  range_of(table_memory_with((uint32_t[WORDS]){5, 6, 7, 8}, BYTES), 0, BYTES), y));
     for (uint32_t i = 0; i < 4; i++)
-        assert_int_equal(word_at(y, 4 * i), 5 + i);
-    weft_buffer_release(x);
-    weft_buffer_release(y);
+        assert_int_equal(table_word(y.memory, 4 * i), 5 + i);
 }
 
 static VkResult lose_at_submit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
@@ -343,68 +314,49 @@ static VkResult lose_at_poll(VkDevice handle, VkSemaphore semaphore, uint64_t *v
     return VK_ERROR_DEVICE_LOST;
 }
 
-static void assert_lost(weft_buffer *x, weft_buffer *y) {
-    uint32_t word;
-    weft_buffer *another;
-    assert_fails(weft_device_wait(device), WEFT_ERROR_DEVICE, "the device was lost");
-    assert_fails(run_add(x, y), WEFT_ERROR_DEVICE, "open the device anew");
-    assert_fails(weft_buffer_read(y, 0, &word, sizeof word), WEFT_ERROR_DEVICE, "was lost");
-    assert_fails(weft_buffer_create(device, 4, NULL, &another), WEFT_ERROR_DEVICE, "was lost");
-    weft_buffer_release(x);
-    weft_buffer_release(y);
-}
-
-static void a_loss_at_submission_is_a_lasting_status(void **state) {
+static void a_lost_device_is_a_status(void **state) {
     (void)state;
-    weft_buffer *x = make_buffer(NULL, BYTES), *y = make_buffer(NULL, BYTES);
+    const struct backend_range x = zeros(), y = zeros();
+    assert_ok(run(add, x, y));
     native->vk.QueueSubmit = lose_at_submit;
-    assert_fails(run_add(x, y), WEFT_ERROR_DEVICE, "vkQueueSubmit failed: the device was lost");
-    native->vk.QueueSubmit = real.QueueSubmit;
-    assert_lost(x, y);
+    assert_fails(run(add, x, y), WEFT_ERROR_DEVICE, "vkQueueSubmit failed: the device was lost");
+    native->vk.GetSemaphoreCounterValue = lose_at_poll;
+    assert_fails(table_wait(), WEFT_ERROR_DEVICE, "the device was lost");
 }
 
-static void a_loss_in_flight_is_a_lasting_status(void **state) {
-    (void)state;
-    weft_buffer *x = make_buffer(NULL, BYTES), *y = make_buffer(NULL, BYTES);
-    assert_ok(run_add(x, y));
-    native->vk.GetSemaphoreCounterValue = lose_at_poll;
-    assert_lost(x, y);
+static weft_status try_open(const char *which) {
+    return vulkan_backend.open(which, &table.device, &table.info, &table.limits);
 }
 
 static void wrong_names_are_refused(void **state) {
     (void)state;
-    weft_device *other;
-    assert_fails(weft_device_open("vulkan:64", &other), WEFT_ERROR_UNAVAILABLE, "the last one is");
-    setenv("WEFT_VULKAN_WITHOUT", "mapping,map", 1);
-    assert_fails(weft_device_open("vulkan", &other), WEFT_ERROR_ARGUMENT, "names 'map', which is");
+    assert_fails(try_open("64"), WEFT_ERROR_UNAVAILABLE, "the last one is");
+    setenv("WEFT_VULKAN_WITHOUT", "addresses,add", 1);
+    assert_fails(try_open(""), WEFT_ERROR_ARGUMENT, "names 'add', which is");
 }
 
 int main(int argc, char **argv) {
-    const struct CMUnitTest hazard[] = {device_test(all_kinds_of_command_keep_their_order)};
     const struct CMUnitTest tests[] = {
-        device_test(barriers_come_only_between_dependent_commands),
-        device_test(all_kinds_of_command_keep_their_order),
-        device_test(transfers_go_round_the_staging_ring),
-        device_test(buffers_share_blocks_and_give_them_back),
-        device_test(what_is_released_in_flight_lasts_until_it_is_done),
+        device_test(a_chain_has_only_its_barriers_and_binds_its_kernel_once),
         device_test(repeated_dispatches_allocate_nothing),
-        device_test(short_memory_is_a_status_and_passes),
+        device_test(short_memory_is_a_status),
+        device_test(host_memory_is_used_in_place_from_within_a_page),
+        device_test(layouts_are_shared_by_their_whole_key_and_bounded),
+        device_test(pipelines_are_kept_on_disk_by_code_and_driver),
         device_test(values_that_cannot_be_pushed_travel_in_a_buffer),
+        device_test(a_failed_recording_starts_nothing),
         device_test(a_load_outlasts_a_loop_that_others_are_still_in),
-        device_test(a_loss_at_submission_is_a_lasting_status),
-        device_test(a_loss_in_flight_is_a_lasting_status),
+        device_test(a_lost_device_is_a_status),
         cmocka_unit_test(wrong_names_are_refused),
     };
-    if (weft_device_open("vulkan", &device) == WEFT_ERROR_UNAVAILABLE) {
-        test_report_skip("backend_vulkan", weft_last_error());
+    const struct CMUnitTest hazard[] = {tests[0]};
+    if (!table_has_device(&vulkan_backend, "backend_vulkan"))
         return getenv("WEFT_TEST_NEEDS_VULKAN") ? EXIT_FAILURE : EXIT_SUCCESS;
-    }
-    weft_device_release(device);
     drops_barriers = argc > 1 && !strcmp(argv[1], "without-barriers");
     if (drops_barriers)
         return cmocka_run_group_tests(hazard, NULL, NULL);
     int failures = cmocka_run_group_tests_name("as offered", tests, NULL, NULL);
-    setenv("WEFT_VULKAN_WITHOUT", "mapping,push-descriptors,addresses", 1);
+    setenv("WEFT_VULKAN_WITHOUT", "transfer-queues,host-memory,push-descriptors,addresses", 1);
     return failures + cmocka_run_group_tests_name("with the least", tests, NULL, NULL);
 }
 #else

@@ -1,6 +1,6 @@
 """The device tests under Vulkan's validation layers, which also put each module through spirv-val.
 
-They run without mapping and push descriptors, which a software driver's ordinary run takes.
+They run without push descriptors and float atomics, which a software driver's ordinary run takes.
 """
 
 import json
@@ -13,6 +13,7 @@ import pytest
 from conftest import TOOL
 
 PROGRAMS = [
+    "backend_command_lists",
     "backend_vulkan",
     "compiler_half_memory",
     "compiler_prelude",
@@ -35,7 +36,7 @@ khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG
 MESSAGE = re.compile(r"Validation (?:Error|Warning|Performance).*")
 
 
-def run(program, *arguments, without="mapping,push-descriptors,float-atomics"):
+def run(program, *arguments, without="push-descriptors,float-atomics"):
     variables = {
         "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
         "VK_LAYER_SETTINGS_PATH": os.getcwd(),
@@ -83,6 +84,8 @@ def test_the_layers_have_no_message(program):
     assert_clean(run(f"tests/{program}"))
 
 
-@pytest.mark.parametrize("program", ["backend_vulkan", "kernels_cooperation"])
+@pytest.mark.parametrize(
+    "program", ["backend_command_lists", "backend_vulkan", "kernels_cooperation"]
+)
 def test_nor_have_they_with_all_that_the_device_offers(program):
     assert_clean(run(f"tests/{program}", without=""))

@@ -1,21 +1,14 @@
 /* What WebGPU forbids and the backend gets round, and errors that wgpu-native would abort on. */
 #include "runtime/objects.h"
 #include "support/run.h"
+#include "support/table.h"
 #include "support/wgsl.h"
-
-static weft_status submit(struct command command) {
-    return test_device->backend->submit(test_device->native, &command, 1);
-}
 
 static weft_buffer *buffer_with(const void *data, size_t size) {
     weft_buffer *buffer;
     weft_buffer_options options = {sizeof options, data};
     assert_ok(weft_buffer_create(test_device, size, &options, &buffer));
     return buffer;
-}
-
-static struct backend_range part_of(weft_buffer *buffer, uint64_t offset, uint64_t size) {
-    return (struct backend_range){&buffer->memory, NULL, offset, size};
 }
 
 static void one_buffer_is_uniform_read_only_and_writable_at_once(void **state) {
@@ -58,40 +51,27 @@ static void a_uniform_may_have_a_storage_layout(void **state) {
     weft_kernel_release(kernel);
 }
 
-static void odd_bytes_are_copied_and_zeroed(void **state) {
-    (void)state;
-    char text[] = "abcdefghijklmnopq";
-    weft_buffer *a = buffer_with(text, 17), *b = buffer_with("0123456789", 10);
-    assert_ok(submit((struct command){COMMAND_COPY, .copy = {part_of(a, 1, 2), part_of(b, 7, 2)}}));
-    assert_ok(submit((struct command){COMMAND_COPY, .copy = {part_of(a, 4, 4), part_of(b, 0, 4)}}));
-    assert_ok(submit((struct command){COMMAND_COPY, .copy = {part_of(a, 8, 4), part_of(a, 0, 4)}}));
-    assert_ok(submit((struct command){COMMAND_ZERO, .zero = part_of(a, 11, 5)}));
-    assert_ok(weft_buffer_read(a, 0, text, 17));
-    assert_memory_equal(text, "a78d0123a78\0\0\0\0\0q", 17);
-    weft_buffer_release(a);
-    weft_buffer_release(b);
-}
-
 /* The runtime would have refused these commands. */
-static void an_invalid_command_is_a_status_and_the_device_lives_on(void **state) {
+static void an_invalid_command_is_a_status_and_starts_nothing(void **state) {
     (void)state;
-    uint32_t word = 5;
-    weft_buffer *buffer = buffer_with(&word, sizeof word);
-    weft_kernel *kernel = kernel_on(test_device, BUFFER("u32") KERNEL("1", "o++;"));
-    struct backend_range outside = part_of(buffer, 4096, 4), host = {.host = &word, .size = 4};
-    const struct command commands[] = {
-        {COMMAND_ZERO, .zero = outside},
-        {COMMAND_COPY, .copy = {outside, host}},
-        {COMMAND_COPY, .copy = {host, outside}},
-        {COMMAND_DISPATCH,
-         .dispatch = {kernel->native, &outside, &word, {0}, {1, 1, 1}, {1, 1, 1}}},
+    const struct backend_memory *memory = table_memory_with(&(uint32_t){5}, 4);
+    const struct table_kernel *kernel = table_compile(BUFFER("u32") KERNEL("1", "o++;"));
+    const struct backend_range inside = range_of(memory, 0, 4), outside = range_of(memory, 4096, 4),
+                               staged = range_of(table_alloc(MEMORY_STAGING, 4), 0, 4);
+    const struct command invalid[] = {
+        {COMMAND_FILL, .fill = {outside, 0}},      {COMMAND_FILL, .fill = {outside, 1}},
+        {COMMAND_COPY, .copy = {staged, outside}}, table_dispatch(kernel, &outside),
+        {COMMAND_COPY, .copy = {outside, staged}},
     };
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        assert_fails(submit(commands[i]), WEFT_ERROR_DEVICE, "wgpu-native: Validation Error");
-    run_kernel_on(test_device, kernel, GROUPS(1), &word, sizeof word);
-    assert_int_equal(word, 6);
-    weft_buffer_release(buffer);
-    weft_kernel_release(kernel);
+    struct command pair[] = {table_dispatch(kernel, &inside), {0}};
+    const struct submission both = {.commands = pair, .count = 2};
+    for (size_t i = 0; i < COUNT_OF(invalid); i++) {
+        assert_int_equal(table_word(memory, 0), 5);
+        pair[1] = invalid[i];
+        assert_fails(table_submit(both), WEFT_ERROR_DEVICE, "wgpu-native: Validation Error");
+    }
+    /* An upload needs what comes before it submitted, so that cannot be taken back. */
+    assert_fails(table_wait(), WEFT_ERROR_DEVICE, "has been lost");
 }
 
 static void a_shader_that_wgpu_refuses_is_a_status(void **state) {
@@ -112,14 +92,14 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_buffer_is_uniform_read_only_and_writable_at_once),
         cmocka_unit_test(a_uniform_may_have_a_storage_layout),
-        cmocka_unit_test(odd_bytes_are_copied_and_zeroed),
-        cmocka_unit_test(an_invalid_command_is_a_status_and_the_device_lives_on),
+        table_test(an_invalid_command_is_a_status_and_starts_nothing),
         cmocka_unit_test(a_shader_that_wgpu_refuses_is_a_status),
     };
     if (weft_device_open("webgpu", &test_device) != WEFT_OK) {
         test_report_skip("webgpu", weft_last_error());
         return 0;
     }
+    table.backend = &webgpu_backend;
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     weft_device_release(test_device);
     return failures;
