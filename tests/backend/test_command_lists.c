@@ -184,14 +184,17 @@ static void a_repeated_dispatch_follows_what_it_names(void **state) {
     (void)state;
     for (uint32_t turn = 0; turn < 4; turn++) {
         struct table_kernel *kernel = table_compile(turn % 2 ? STEP("u32", "step + 1") : steps[0]);
-        for (uint32_t step = 0; step < 2; step++) {
+        for (uint32_t round = 0; round < 4; round++) {
+            uint32_t step = round / 2;
             struct backend_memory *memory = table_memory_with(&turn, 4);
             const struct backend_range ranges[] = {{.host = &step, .size = 4},
                                                    range_of(memory, 0, 4)};
             const struct command command = table_dispatch(kernel, ranges);
             uint32_t expected = turn;
-            for (unsigned i = 0; i < 5; i++, expected = 3 * expected + step + turn % 2)
+            for (unsigned i = 0; i < 5; i++, expected = 3 * expected + step + turn % 2) {
                 assert_ok(table_submit((struct submission){.commands = &command, .count = 1}));
+                assert_ok(table_wait());
+            }
             assert_int_equal(table_word(memory, 0), expected);
             table_free(memory);
         }

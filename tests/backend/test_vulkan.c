@@ -130,6 +130,25 @@ static void a_chain_has_only_its_barriers_and_binds_its_kernel_once(void **state
     assert_int_equal(table_word(ranges[2].memory, 0), 3);
 }
 
+static void a_launch_is_recorded_again_only_when_it_changes(void **state) {
+    (void)state;
+    const struct backend_range ranges[] = {zeros(), zeros(), zeros()};
+    const struct command other[] = {
+        table_dispatch(add, ranges + 1), {COMMAND_BARRIER}, table_dispatch(add, ranges + 1)};
+    for (unsigned turn = 0; turn < 2; turn++) {
+        seen.bindings = 0;
+        for (unsigned i = 0; i < 10; i++) {
+            assert_ok(run(add, ranges[0], ranges[1 + turn]));
+            assert_ok(table_wait());
+        }
+        assert_int_equal(seen.bindings, 2);
+    }
+    assert_ok(table_submit((struct submission){.commands = other, .count = COUNT_OF(other)}));
+    assert_ok(table_wait());
+    assert_ok(run(add, ranges[1], ranges[2]));
+    assert_int_equal(table_word(ranges[2].memory, 0), 10 + 3 * 11);
+}
+
 static void repeated_dispatches_allocate_nothing(void **state) {
     (void)state;
     bool slow = table.info.kind == WEFT_DEVICE_SOFTWARE && !getenv("WEFT_TEST_THOROUGH");
@@ -338,6 +357,7 @@ static void wrong_names_are_refused(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         device_test(a_chain_has_only_its_barriers_and_binds_its_kernel_once),
+        device_test(a_launch_is_recorded_again_only_when_it_changes),
         device_test(repeated_dispatches_allocate_nothing),
         device_test(short_memory_is_a_status),
         device_test(host_memory_is_used_in_place_from_within_a_page),

@@ -39,10 +39,6 @@ struct writer {
     uint64_t argument_bytes; /* so far */
 };
 
-static const struct vulkan_block *block_of(const struct backend_range *range) {
-    return range->memory->own;
-}
-
 static void add_dispatch_needs(struct needs *needs, const struct command *command) {
     const struct vulkan_kernel *kernel = (const struct vulkan_kernel *)command->dispatch.kernel;
     const struct vulkan_layout_key *key = &kernel->layout->key;
@@ -79,54 +75,6 @@ static void write_barrier(const struct writer *writer, struct scope from, struct
                                      to.reads | to.writes};
     writer->device->vk.CmdPipelineBarrier(writer->commands, from.stages, to.stages, 0, 1, &barrier,
                                           0, NULL, 0, NULL);
-}
-
-/* Returns whether the bytes changed. */
-static bool update(void *kept, const void *wanted, size_t size) {
-    bool differs = memcmp(kept, wanted, size) != 0;
-    memcpy(kept, wanted, size);
-    return differs;
-}
-
-/* Each of these two returns whether what it gathered differs from the kernel's latest launch. */
-static bool gather_arguments(struct vulkan_kernel *kernel, const struct command *command) {
-    const uint32_t *base = command->dispatch.base, *grid = command->dispatch.grid;
-    char *arguments = kernel->arguments;
-    bool changed = update(arguments + SPIRV_BASE_OFFSET, base, 3 * sizeof *base);
-    changed |= update(arguments + SPIRV_GRID_OFFSET, grid, 3 * sizeof *grid);
-    for (size_t i = 0; i < command->dispatch.entry->binding_count; i++) {
-        const struct spirv_binding *binding = &kernel->code.bindings[i];
-        const struct backend_range *range = &command->dispatch.bindings[i];
-        if (binding->length_offset)
-            changed |= update(arguments + binding->length_offset, &command->dispatch.lengths[i],
-                              sizeof(uint32_t));
-        if (binding->passing == SPIRV_BY_VALUE) {
-            changed |= update(arguments + binding->offset, range_on_host(range), binding->size);
-        } else if (binding->passing == SPIRV_BY_ADDRESS) {
-            uint64_t address = block_of(range)->address + range->offset;
-            changed |= update(arguments + binding->offset, &address, sizeof address);
-        }
-    }
-    return changed;
-}
-
-static bool gather_buffers(struct vulkan_kernel *kernel, const struct command *command) {
-    VkDescriptorBufferInfo *buffer = kernel->buffers;
-    bool changed = false;
-    for (size_t i = 0; i < command->dispatch.entry->binding_count; i++) {
-        enum spirv_passing passing = kernel->code.bindings[i].passing;
-        const struct backend_range *range = &command->dispatch.bindings[i];
-        if (!spirv_is_descriptor(passing))
-            continue;
-        /* A uniform buffer's range has a low limit. */
-        uint64_t size = passing == SPIRV_UNIFORM_BUFFER
-                            ? command->dispatch.entry->bindings[i]->type->size
-                            : range->size;
-        const VkDescriptorBufferInfo wanted = {block_of(range)->buffer, range->offset,
-                                               round_up(size, VULKAN_RANGE_MULTIPLE)};
-        changed |= update(buffer++, &wanted, sizeof wanted);
-    }
-    return changed;
 }
 
 static void pass_arguments(struct writer *writer, struct vulkan_kernel *kernel) {
@@ -172,8 +120,9 @@ static weft_status write_dispatch(struct writer *writer, const struct command *c
     struct vulkan_kernel *kernel = (struct vulkan_kernel *)command->dispatch.kernel;
     const uint32_t *groups = command->dispatch.groups;
     bool new_kernel = kernel != writer->bound;
-    bool new_arguments = gather_arguments(kernel, command) || new_kernel;
-    bool new_buffers = gather_buffers(kernel, command) || new_kernel;
+    struct vulkan_changes changes = vulkan_gather(writer->device, command);
+    bool new_arguments = changes.arguments || new_kernel,
+         new_buffers = changes.buffers || new_kernel;
     writer->bound = kernel;
     if (new_kernel)
         vk->CmdBindPipeline(writer->commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->pipeline);
@@ -206,12 +155,13 @@ static weft_status write_command(struct writer *writer, const struct command *co
     case COMMAND_DISPATCH:
         return write_dispatch(writer, command);
     case COMMAND_COPY:
-        vk->CmdCopyBuffer(writer->commands, block_of(from)->buffer, block_of(to)->buffer, 1,
+        vk->CmdCopyBuffer(writer->commands, vulkan_block_of(from)->buffer,
+                          vulkan_block_of(to)->buffer, 1,
                           &(VkBufferCopy){from->offset, to->offset, to->size});
         break;
     case COMMAND_FILL:
-        vk->CmdFillBuffer(writer->commands, block_of(filled)->buffer, filled->offset, filled->size,
-                          command->fill.word);
+        vk->CmdFillBuffer(writer->commands, vulkan_block_of(filled)->buffer, filled->offset,
+                          filled->size, command->fill.word);
         break;
     case COMMAND_BARRIER:
         if (scope.stages)

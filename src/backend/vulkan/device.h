@@ -66,6 +66,12 @@ struct vulkan_kernel {
     VkWriteDescriptorSet *writes;
     VkDescriptorBufferInfo *buffers;
     char *arguments;
+    uint32_t groups[3];
+    uint64_t frees; /* the device's, at that time */
+
+    /* Once a launch has been repeated, it alone is in this, for as long as it stays the latest. */
+    struct vulkan_recording repeat;
+    bool repeat_is_latest;
 };
 
 struct vulkan_device {
@@ -73,6 +79,7 @@ struct vulkan_device {
     VkDevice handle;
     struct vulkan_calls vk;
     struct vulkan_queue queues[QUEUE_COUNT];
+    atomic_uint_fast64_t frees; /* counted, since a new buffer may get the handle of an old one */
     atomic_uint_fast64_t first_tick; /* the origin of timestamps; 0 until one has been read */
     struct {
         struct mutex lock;
@@ -111,6 +118,10 @@ weft_status vulkan_block_create(struct vulkan_device *device, enum memory_kind k
                                 void *host, struct vulkan_block *block);
 void vulkan_block_destroy(struct vulkan_device *device, struct vulkan_block *block);
 
+static inline const struct vulkan_block *vulkan_block_of(const struct backend_range *range) {
+    return range->memory->own;
+}
+
 /* timestamps.c */
 
 weft_status vulkan_timestamps_create(struct vulkan_device *device, struct backend_memory *memory);
@@ -145,6 +156,22 @@ weft_status vulkan_recording_reserve(struct vulkan_device *device,
                                      uint64_t argument_bytes);
 
 void vulkan_recording_destroy(struct vulkan_device *device, struct vulkan_recording *recording);
+
+/* launch.c */
+
+/* What differs from the kernel's latest launch. */
+struct vulkan_changes {
+    bool arguments, buffers, any;
+};
+
+/* Makes a dispatch its kernel's latest launch. */
+struct vulkan_changes vulkan_gather(const struct vulkan_device *device,
+                                    const struct command *command);
+
+/* Sets *out_recording to one that holds just this dispatch if it repeats its kernel's latest, and
+ * otherwise to NULL. All work on the compute queue must have finished. */
+weft_status vulkan_find_repeat(struct vulkan_device *device, const struct command *command,
+                               const struct vulkan_recording **out_recording);
 
 /* commands.c */
 

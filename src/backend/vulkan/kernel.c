@@ -115,6 +115,7 @@ weft_status vulkan_compile(struct backend_device *native, const struct ir_kernel
 void vulkan_drop_kernel(struct backend_device *native, struct backend_kernel *dropped) {
     struct vulkan_device *device = vulkan_device_of(native);
     struct vulkan_kernel *kernel = (struct vulkan_kernel *)dropped;
+    vulkan_recording_destroy(device, &kernel->repeat);
     device->vk.DestroyPipeline(device->handle, kernel->pipeline, NULL);
     if (kernel->layout)
         vulkan_layout_release(device, kernel->layout);

@@ -149,6 +149,7 @@ void vulkan_free(struct backend_device *native, struct backend_memory *memory) {
     if (memory->kind == MEMORY_TIMESTAMPS) {
         device->vk.DestroyQueryPool(device->handle, vulkan_timestamps_of(memory), NULL);
     } else {
+        device->frees++;
         vulkan_block_destroy(device, memory->own);
         memory_free(memory->own);
     }

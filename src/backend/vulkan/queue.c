@@ -127,6 +127,9 @@ weft_status vulkan_submit(struct backend_device *native, const struct submission
 
     /* A submission sees all that was written by work which the host has seen finish. */
     bool follows = submission->count && queue->completed < ticket - 1;
+    if (!follows && !baked && submission->count == 1 &&
+        submission->commands->kind == COMMAND_DISPATCH)
+        TRY(vulkan_find_repeat(device, submission->commands, &baked));
     size_t unrecorded = baked ? 0 : submission->count;
     VkCommandBuffer buffers[2];
     uint32_t count = 0;
