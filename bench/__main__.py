@@ -18,6 +18,8 @@ PARTS: dict[str, Callable[[Session], Table]] = {
     "transfers-cuda": cuda_runtime.transfers,
     "cache-cuda": cuda_runtime.disk_cache,
     "dispatch-vulkan": vulkan.dispatch,
+    "overheads-vulkan": vulkan.overheads,
+    "overheads-webgpu": vulkan.overheads_on_webgpu,
     "native": cpu.native,
     "interp": cpu.interpreter,
     "kernels-gpu": kernels.on_gpu,

@@ -1,4 +1,4 @@
-"""One dispatch and wait on Vulkan, beside the bare driver and wgpu-native."""
+"""The runtime on Vulkan, beside the bare driver and wgpu-native."""
 
 import ctypes as c
 import subprocess
@@ -7,10 +7,23 @@ from functools import partial
 
 import numpy as np
 
+from . import overheads as common
 from .cuda import DISPATCHES
 from .measure import Session, Skipped, Table, WrongResult, figure, medians, timed
-from .native import Buffer, Device
-from .overheads import BUMP, PEER, open_wgpu
+from .native import Buffer, Device, address
+from .overheads import (
+    BUMP,
+    CHURN,
+    DEPENDENT,
+    INDEPENDENT,
+    PEER,
+    READ,
+    SMALL,
+    STEPS,
+    Contender,
+    Row,
+    open_wgpu,
+)
 from .wgpu_peer import WgpuRun
 
 BARE_RATIO = 1.2
@@ -35,6 +48,53 @@ def open_bare(session: Session, device: Device) -> None:
     code = subprocess.run(command, input=BUMP.encode(), capture_output=True, check=True).stdout
     size = c.c_size_t(len(code))
     check_driver(session.weft.probes.probe_vulkan_open(device.name.encode(), code, size))
+
+
+def bare_counters(session: Session, count: int) -> list[int]:
+    values = (c.c_uint32 * count)()
+    check_driver(session.weft.probes.probe_vulkan_read_counters(values, count))
+    return list(values)
+
+
+def bare_replay(session: Session, independent: bool) -> list[Contender]:
+    """By a fence and by a timeline, which take as many turns each and add to the same counters."""
+    probes, words = session.weft.probes, STEPS if independent else 1
+    check_driver(probes.probe_vulkan_record(STEPS, independent))
+
+    def replay(by_fence: bool, count: int) -> None:
+        check_driver(probes.probe_vulkan_replay(count, by_fence))
+
+    def is_right(total: int) -> bool:
+        return bare_counters(session, words) == [2 * total * STEPS // words] * words
+
+    return [Contender(partial(replay, by_fence), is_right) for by_fence in (True, False)]
+
+
+def bare_read(session: Session) -> list[Contender]:
+    probes, contents = session.weft.probes, common.small_contents()
+    check_driver(probes.probe_vulkan_prepare_read(address(contents), c.c_size_t(SMALL)))
+
+    def read(by_fence: bool, data: c.c_void_p, size: c.c_size_t, count: int) -> None:
+        check_driver(probes.probe_vulkan_read(data, size, count, by_fence))
+
+    return [common.reader(partial(read, by_fence)) for by_fence in (True, False)]
+
+
+def overheads(session: Session) -> Table:
+    device = session.open("vulkan:0")
+    open_bare(session, device)
+    rows = {
+        DEPENDENT: Row(partial(bare_replay, session, False), bare_ratio=1.15, peer_speedup=2),
+        INDEPENDENT: Row(partial(bare_replay, session, True), bare_ratio=1.5),
+        CHURN: Row(peer_speedup=3),
+        READ: Row(partial(bare_read, session), peer_speedup=2.5),
+    }
+    return common.measure(session, device, "Overheads on Vulkan", rows)
+
+
+def overheads_on_webgpu(session: Session) -> Table:
+    rows = {work: Row() for work in (DEPENDENT, INDEPENDENT, CHURN, READ)}
+    return common.measure(session, session.open("webgpu:0"), "Overheads on WebGPU", rows)
 
 
 def judge(table: Table, seconds: dict[str, float], on_gpu: bool) -> None:
@@ -75,9 +135,7 @@ def dispatch(session: Session) -> Table:
         turns[PEER] = timed(partial(through_wgpu, peer), DISPATCHES)
     seconds = medians(turns, 3 * session.rounds)
 
-    bare_count = c.c_uint32()
-    check_driver(probes.probe_vulkan_read_counter(c.byref(bare_count)))
-    counted = {"weft": counter.read()[0], "bare": bare_count.value}
+    counted = {"weft": counter.read()[0], "bare": bare_counters(session, 1)[0]}
     if expected != counted | ({PEER: peer.result()[0]} if peer else {}):
         raise WrongResult("a counter does not equal the number of dispatches")
     table = Table(

@@ -13,6 +13,8 @@
             return result;                                                                         \
     } while (0)
 
+enum { MOST_STEPS = 256, SLOT = 256, BYTES = MOST_STEPS * SLOT };
+
 #define FUNCTIONS(X) VULKAN_DEVICE_FUNCTIONS(X) X(CreateFence) X(ResetFences) X(GetFenceStatus)
 #define MEMBER(name) PFN_vk##name name;
 static struct {
@@ -29,11 +31,11 @@ static VkSemaphore timeline;
 static uint64_t ticket;
 static VkCommandPool pool;
 static VkCommandBuffer commands;
-static VkBuffer counter, readback;
-static void *read_back;
+static VkBuffer counters, staging; /* a counter at the start of each slot */
+static void *staged;
 static VkPipelineLayout layout;
 static VkPipeline pipeline;
-static VkDescriptorSet set;
+static VkDescriptorSet sets[MOST_STEPS];
 
 static VkResult find_gpu(const char *name, VkPhysicalDevice *gpu) {
     void *library = dlopen("libvulkan.so.1", RTLD_NOW);
@@ -97,8 +99,8 @@ static VkResult create_submission(void) {
     return vk.CreateFence(device, &fence_info, NULL, &fence);
 }
 
-static VkResult create_word(VkMemoryPropertyFlags flags, VkBuffer *buffer, void **host) {
-    const VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = sizeof(uint32_t),
+static VkResult create_buffer(VkMemoryPropertyFlags flags, VkBuffer *buffer, void **host) {
+    const VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = BYTES,
                                      .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                                               VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                                               VK_BUFFER_USAGE_TRANSFER_DST_BIT};
@@ -116,30 +118,32 @@ static VkResult create_word(VkMemoryPropertyFlags flags, VkBuffer *buffer, void 
     return host ? vk.MapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, host) : VK_SUCCESS;
 }
 
-static VkResult create_set(VkDescriptorSetLayout *set_layout) {
+static VkResult create_sets(VkDescriptorSetLayout *set_layout) {
     const VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     const VkDescriptorSetLayoutCreateInfo layout_info = {
         VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = 1,
         .pBindings = &(VkDescriptorSetLayoutBinding){0, type, 1, VK_SHADER_STAGE_COMPUTE_BIT}};
-    const VkDescriptorPoolCreateInfo pool_info = {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-                                                  .maxSets = 1, .poolSizeCount = 1,
-                                                  .pPoolSizes = &(VkDescriptorPoolSize){type, 1}};
+    const VkDescriptorPoolCreateInfo pool_info = {
+        VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = MOST_STEPS, .poolSizeCount = 1,
+        .pPoolSizes = &(VkDescriptorPoolSize){type, MOST_STEPS}};
     VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                         .descriptorSetCount = 1, .pSetLayouts = set_layout};
     CHECK(vk.CreateDescriptorSetLayout(device, &layout_info, NULL, set_layout));
     CHECK(vk.CreateDescriptorPool(device, &pool_info, NULL, &info.descriptorPool));
-    CHECK(vk.AllocateDescriptorSets(device, &info, &set));
-    const VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstSet = set,
-                                        .descriptorCount = 1, .descriptorType = type,
-                                        .pBufferInfo =
-                                            &(VkDescriptorBufferInfo){counter, 0, VK_WHOLE_SIZE}};
-    vk.UpdateDescriptorSets(device, 1, &write, 0, NULL);
+    for (uint64_t i = 0; i < MOST_STEPS; i++) {
+        CHECK(vk.AllocateDescriptorSets(device, &info, &sets[i]));
+        const VkWriteDescriptorSet write = {
+            VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstSet = sets[i], .descriptorCount = 1,
+            .descriptorType = type,
+            .pBufferInfo = &(VkDescriptorBufferInfo){counters, i * SLOT, SLOT}};
+        vk.UpdateDescriptorSets(device, 1, &write, 0, NULL);
+    }
     return VK_SUCCESS;
 }
 
 static VkResult create_pipeline(const uint32_t *code, size_t size) {
     VkDescriptorSetLayout set_layout;
-    CHECK(create_set(&set_layout));
+    CHECK(create_sets(&set_layout));
     const VkPushConstantRange unused = {VK_SHADER_STAGE_COMPUTE_BIT, 0, SPIRV_FIXED_BYTES};
     const VkPipelineLayoutCreateInfo layout_info = {
         VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = 1,
@@ -190,47 +194,107 @@ static VkResult submit_and_poll_timeline(void) {
     return VK_SUCCESS;
 }
 
-int probe_vulkan_open(const char *name, const uint32_t *code, size_t size) {
-    VkPhysicalDevice gpu;
-    CHECK(find_gpu(name, &gpu));
-    CHECK(create_device(gpu));
-    CHECK(create_submission());
-    CHECK(create_word(VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, &counter, NULL));
-    CHECK(create_word(VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-                      &readback, &read_back));
-    CHECK(create_pipeline(code, size));
-    CHECK(begin(true));
-    vk.CmdFillBuffer(commands, counter, 0, sizeof(uint32_t), 0);
-    CHECK(vk.EndCommandBuffer(commands));
-    return submit_and_poll_fence();
+static VkResult submit(bool by_fence) {
+    return by_fence ? submit_and_poll_fence() : submit_and_poll_timeline();
 }
 
-static VkResult record_dispatch(bool once) {
+/* The counters start with these bytes, and then zeros. */
+static VkResult upload(const void *data, size_t size) {
+    memset(staged, 0, BYTES);
+    memcpy(staged, data, size);
+    CHECK(begin(true));
+    vk.CmdCopyBuffer(commands, staging, counters, 1, &(VkBufferCopy){.size = BYTES});
+    CHECK(vk.EndCommandBuffer(commands));
+    CHECK(submit(true));
+    memset(staged, 0, size);
+    return VK_SUCCESS;
+}
+
+int probe_vulkan_open(const char *name, const uint32_t *code, size_t size) {
+    if (!pipeline) {
+        VkPhysicalDevice gpu;
+        CHECK(find_gpu(name, &gpu));
+        CHECK(create_device(gpu));
+        CHECK(create_submission());
+        CHECK(create_buffer(VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, &counters, NULL));
+        CHECK(create_buffer(VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+                                VK_MEMORY_PROPERTY_HOST_COHERENT_BIT |
+                                VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
+                            &staging, &staged));
+        CHECK(create_pipeline(code, size));
+    }
+    return upload("", 0);
+}
+
+static VkResult record_dispatches(bool once, unsigned steps, bool independent) {
+    enum { STAGE = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT };
+    const VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
+                                     VK_ACCESS_SHADER_WRITE_BIT,
+                                     VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
     CHECK(begin(once));
     vk.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-    vk.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0, NULL);
-    vk.CmdDispatch(commands, 1, 1, 1);
+    for (unsigned i = 0; i < steps; i++) {
+        if (!i || independent)
+            vk.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1,
+                                     &sets[i], 0, NULL);
+        else
+            vk.CmdPipelineBarrier(commands, STAGE, STAGE, 0, 1, &barrier, 0, NULL, 0, NULL);
+        vk.CmdDispatch(commands, 1, 1, 1);
+    }
     return vk.EndCommandBuffer(commands);
 }
 
 int probe_vulkan_dispatch(unsigned count, bool recorded_once, bool by_fence) {
     for (unsigned i = 0; i < count; i++) {
         if (!i || !recorded_once)
-            CHECK(record_dispatch(!recorded_once));
-        CHECK(by_fence ? submit_and_poll_fence() : submit_and_poll_timeline());
+            CHECK(record_dispatches(!recorded_once, 1, false));
+        CHECK(submit(by_fence));
     }
     return VK_SUCCESS;
 }
 
-int probe_vulkan_read_counter(uint32_t *value) {
+int probe_vulkan_record(unsigned steps, bool independent) {
+    if (steps > MOST_STEPS)
+        return VK_ERROR_TOO_MANY_OBJECTS;
+    CHECK(upload("", 0));
+    return record_dispatches(false, steps, independent);
+}
+
+int probe_vulkan_replay(unsigned count, bool by_fence) {
+    while (count--)
+        CHECK(submit(by_fence));
+    return VK_SUCCESS;
+}
+
+static VkResult record_read(size_t size) {
     const VkMemoryBarrier to_host = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
                                      VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
-    CHECK(begin(true));
-    vk.CmdCopyBuffer(commands, counter, readback, 1, &(VkBufferCopy){.size = sizeof *value});
+    CHECK(begin(false));
+    vk.CmdCopyBuffer(commands, counters, staging, 1, &(VkBufferCopy){.size = size});
     vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0,
                           1, &to_host, 0, NULL, 0, NULL);
-    CHECK(vk.EndCommandBuffer(commands));
-    CHECK(submit_and_poll_fence());
-    memcpy(value, read_back, sizeof *value);
+    return vk.EndCommandBuffer(commands);
+}
+
+int probe_vulkan_prepare_read(const void *data, size_t size) {
+    if (size > BYTES)
+        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    CHECK(upload(data, size));
+    return record_read(size);
+}
+
+int probe_vulkan_read(void *data, size_t size, unsigned count, bool by_fence) {
+    while (count--) {
+        CHECK(submit(by_fence));
+        memcpy(data, staged, size);
+    }
+    return VK_SUCCESS;
+}
+
+int probe_vulkan_read_counters(uint32_t *values, unsigned count) {
+    CHECK(record_read(BYTES));
+    CHECK(submit(true));
+    for (size_t i = 0; i < MIN(count, MOST_STEPS); i++)
+        memcpy(&values[i], (const char *)staged + i * SLOT, sizeof *values);
     return VK_SUCCESS;
 }

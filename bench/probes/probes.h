@@ -28,7 +28,14 @@ unsigned probe_cuda_transfer(void *data, size_t size, bool upload, unsigned coun
  * none is built. */
 int probe_vulkan_open(const char *name, const uint32_t *code, size_t size);
 int probe_vulkan_dispatch(unsigned count, bool recorded_once, bool by_fence);
-int probe_vulkan_read_counter(uint32_t *value);
+/* Zeroes the counters, and records `steps` dispatches that all add to the first, or each to its
+ * own. */
+int probe_vulkan_record(unsigned steps, bool independent);
+int probe_vulkan_replay(unsigned count, bool by_fence);
+/* Uploads the bytes, and records the copy with which probe_vulkan_read() gets them back. */
+int probe_vulkan_prepare_read(const void *data, size_t size);
+int probe_vulkan_read(void *data, size_t size, unsigned count, bool by_fence);
+int probe_vulkan_read_counters(uint32_t *values, unsigned count); /* replaces what was recorded */
 
 /* As WGPUBufferMapCallbackInfo. */
 struct wgpu_text {
