@@ -50,19 +50,6 @@ if(NOT WEFT_HAS_WEBGPU)
   list(FILTER sources EXCLUDE REGEX "/backend/webgpu/[^/]*$")
 endif()
 
-# NOT PORTED YET: take your backend off this list, and delete the block with the last one.
-set(unported vulkan webgpu)
-foreach(backend ${unported})
-  list(FILTER sources EXCLUDE REGEX "/backend/${backend}(_like)?/[^/]*$")
-  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/${backend}.c.in "#include \"backend/backend.h\"
-#include \"base/error.h\"
-static weft_status o(const char *w, struct backend_device **d, weft_device_info *i, struct backend_limits *l) { (void)w, (void)d, (void)i, (void)l; return FAIL(WEFT_ERROR_UNAVAILABLE, \"not ported\"); }
-static void q(struct backend_survey *s) { o(0, 0, 0, 0); survey_add_missing(s, \"${backend}\"); }
-const struct backend ${backend}_backend = {\"${backend}\", q, o};\n")
-  configure_file(${CMAKE_CURRENT_BINARY_DIR}/${backend}.c.in ${backend}.c COPYONLY)
-  list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/${backend}.c)
-endforeach()
-
 add_library(weft_objects OBJECT ${sources})
 if(WEFT_VULKAN_HEADERS)
   target_include_directories(weft_objects SYSTEM PRIVATE ${WEFT_VULKAN_HEADERS})
