@@ -1,7 +1,6 @@
 /* The contract of backend.h, on the backends that record commands: Vulkan and WebGPU. */
 #include "support/table.h"
 
-#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -267,7 +266,7 @@ static void a_wait_times_out_while_another_thread_blocks(void **state) {
     assert_true(polled == WEFT_ERROR_TIMEOUT && timed == WEFT_ERROR_TIMEOUT);
 }
 
-static void timestamps_rise_from_one_origin_and_can_be_taken_again(void **state) {
+static void timestamps_rise_and_can_be_taken_again(void **state) {
     (void)state;
     if (!(table.info.features & WEFT_FEATURE_TIMESTAMPS))
         skip_because("the device has no timestamps");
@@ -275,7 +274,7 @@ static void timestamps_rise_from_one_origin_and_can_be_taken_again(void **state)
     const struct command commands[] = {{COMMAND_TIMESTAMP, .timestamp = {stamps, 0}},
                                        slow_command(),
                                        {COMMAND_TIMESTAMP, .timestamp = {stamps, 1}}};
-    double before = -INFINITY, seconds[3];
+    double seconds[3];
     for (unsigned turn = 0; turn < 2; turn++) {
         enum queue last = table.limits.transfer_queues ? QUEUE_UPLOAD + turn : QUEUE_COMPUTE;
         const struct command alone = {COMMAND_TIMESTAMP, .timestamp = {stamps, 2}};
@@ -283,9 +282,8 @@ static void timestamps_rise_from_one_origin_and_can_be_taken_again(void **state)
         assert_ok(table_submit((struct submission){last, .commands = &alone, .count = 1}));
         assert_ok(table_wait());
         assert_ok(table.backend->timestamps(table.device, stamps, 3, seconds));
-        assert_true(before <= seconds[0] && seconds[1] <= seconds[2]);
+        assert_true(seconds[1] <= seconds[2]);
         assert_true(seconds[1] - seconds[0] > 10e-6 && seconds[1] - seconds[0] < 60);
-        before = seconds[2];
     }
 }
 
@@ -298,7 +296,7 @@ int main(void) {
         table_test(a_repeated_dispatch_follows_what_it_names),
         table_test(large_ranges_are_filled_and_copied_whole),
         table_test(a_wait_times_out_while_another_thread_blocks),
-        table_test(timestamps_rise_from_one_origin_and_can_be_taken_again),
+        table_test(timestamps_rise_and_can_be_taken_again),
     };
     const char *allowed = getenv("WEFT_BACKENDS");
     int failures = 0;

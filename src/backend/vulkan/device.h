@@ -80,7 +80,6 @@ struct vulkan_device {
     struct vulkan_calls vk;
     struct vulkan_queue queues[QUEUE_COUNT];
     atomic_uint_fast64_t frees; /* counted, since a new buffer may get the handle of an old one */
-    atomic_uint_fast64_t first_tick; /* the origin of timestamps; 0 until one has been read */
     struct {
         struct mutex lock;
         struct vulkan_layout *latest; /* a list, by when each was last taken */

@@ -28,14 +28,8 @@ weft_status vulkan_timestamps(struct backend_device *native, const struct backen
             TRY(DEVICE_CALL(device, GetQueryPoolResults, vulkan_timestamps_of(memory), i,
                             (uint32_t)MIN(count - i, COUNT_OF(ticks)), sizeof ticks, ticks,
                             sizeof *ticks, VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
-        if (i) {
-            seconds[i] = seconds[0] + seconds_between(&device->adapter, first, ticks[at]);
-            continue;
-        }
-        /* Some counters start in 1970, and a double would lose their nanoseconds. */
-        first = ticks[0];
-        atomic_compare_exchange_strong(&device->first_tick, &(uint_fast64_t){0}, first);
-        seconds[0] = seconds_between(&device->adapter, device->first_tick, first);
+        first = i ? first : ticks[0];
+        seconds[i] = seconds_between(&device->adapter, first, ticks[at]);
     }
     return WEFT_OK;
 }

@@ -50,7 +50,6 @@ struct webgpu {
     WGPUQueue queue;
     uint64_t executed; /* the latest ticket that the device has finished */
     uint64_t closed_encoders;
-    uint64_t first_tick; /* the origin of timestamps; 0 until one has been read */
 
     /* A ring, whose counts only grow: arrived <= submitted <= encoded. */
     struct {

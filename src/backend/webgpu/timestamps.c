@@ -60,7 +60,7 @@ void webgpu_encode_timestamp(struct webgpu_encoding *encoding, const struct back
 static weft_status read_seconds(struct webgpu_encoding *encoding, const struct timestamps *own,
                                 uint32_t count, double *seconds) {
     struct webgpu *gpu = encoding->gpu;
-    uint64_t tick, size = count * sizeof tick;
+    uint64_t tick, origin = 0, size = count * sizeof tick;
     for (uint32_t first = 0; first < count; first += SET_SIZE)
         wgpu.CommandEncoderResolveQuerySet(webgpu_encoder(encoding), own->sets[first / SET_SIZE], 0,
                                            MIN(count - first, SET_SIZE), own->ticks,
@@ -70,9 +70,8 @@ static weft_status read_seconds(struct webgpu_encoding *encoding, const struct t
     double period = 1e-9 * wgpu.QueueGetTimestampPeriod(gpu->queue);
     for (uint32_t i = 0; i < count; i++) {
         memcpy(&tick, &seconds[i], sizeof tick);
-        if (!gpu->first_tick)
-            gpu->first_tick = tick;
-        seconds[i] = (double)(int64_t)(tick - gpu->first_tick) * period;
+        origin = i ? origin : tick;
+        seconds[i] = (double)(int64_t)(tick - origin) * period;
     }
     return WEFT_OK;
 }
