@@ -1,5 +1,7 @@
 #include "support/devices.h"
 
+#include "support/simulated_gpu.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,8 +15,15 @@ struct group {
     int failures;
 };
 
+weft_status test_device_open(const char *id, uint64_t budget, weft_device **out_device) {
+    if (!strcmp(id, SIMULATED_GPU_ID))
+        return simulated_gpu_open(budget, out_device);
+    return weft_device_open_with(id, WEFT_OPTIONS(weft_device_options, .budget = budget),
+                                 out_device);
+}
+
 static void run_on(struct group *group, const char *id, bool required) {
-    weft_status status = weft_device_open(id, &test_device);
+    weft_status status = test_device_open(id, 0, &test_device);
     if (status == WEFT_ERROR_UNAVAILABLE && !required) {
         test_report_skip(id, weft_last_error());
     } else if (status != WEFT_OK) {
@@ -50,12 +59,14 @@ static void run_on_present(struct group *group) {
     weft_device_list_release(list);
 }
 
-int run_group_on_each_device(const struct CMUnitTest *tests, size_t count) {
+int run_group_on_each_device(const struct CMUnitTest *tests, size_t count, bool simulated) {
     struct group group = {tests, count};
     const char *chosen = getenv("WEFT_TEST_DEVICES");
     if (chosen && *chosen)
         run_on_chosen(&group, chosen);
     else
         run_on_present(&group);
+    if (simulated && !(chosen && *chosen))
+        run_on(&group, SIMULATED_GPU_ID, true);
     return group.failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -15,8 +15,16 @@ extern const char *test_device_id;
  *
  * $WEFT_TEST_DEVICES, a list of ids with commas, replaces that choice, and then a device that does
  * not open is a failure. */
-#define run_on_each_device(tests) run_group_on_each_device(tests, sizeof(tests) / sizeof *(tests))
+#define run_on_each_device(tests)                                                                  \
+    run_group_on_each_device(tests, sizeof(tests) / sizeof *(tests), false)
 
-int run_group_on_each_device(const struct CMUnitTest *tests, size_t count);
+/* The same, and on the simulated GPU, which shows work that is not ordered. */
+#define run_on_each_device_and_simulated(tests)                                                    \
+    run_group_on_each_device(tests, sizeof(tests) / sizeof *(tests), true)
+
+int run_group_on_each_device(const struct CMUnitTest *tests, size_t count, bool simulated);
+
+/* Takes any `test_device_id`. A budget of 0 is the default. */
+weft_status test_device_open(const char *id, uint64_t budget, weft_device **out_device);
 
 #endif
