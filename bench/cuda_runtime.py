@@ -5,6 +5,7 @@ import secrets
 import statistics
 import subprocess
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -72,7 +73,7 @@ def transfers(session: Session) -> Table:
         buffer.write(contents)
         device.wait()
 
-    work = {
+    work: dict[tuple[str, str], Callable[[], object]] = {
         ("upload", "weft"): upload,
         ("upload", "bare"): partial(bare_transfer, session, contents, upload=True),
         ("read", "weft"): partial(buffer.read, host),
