@@ -51,6 +51,12 @@ if(WEFT_VULKAN_HEADERS AND NOT APPLE) # whose linker cannot wrap a function
   target_link_options(backend_vulkan PRIVATE LINKER:--wrap=memory_alloc,--wrap=memory_zeroed)
 endif()
 
+if(NOT APPLE)
+  target_compile_definitions(runtime_faults PRIVATE WRAPS_ALLOCATOR)
+  target_link_options(runtime_faults PRIVATE
+                      LINKER:--wrap=memory_alloc,--wrap=memory_zeroed,--wrap=memory_aligned)
+endif()
+
 find_path(CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
           PATH_SUFFIXES include)
 if(EXISTS ${CUDA_HEADERS}/cuda.h)

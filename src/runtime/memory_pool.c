@@ -229,8 +229,11 @@ static weft_status grow(weft_device *device, enum memory_kind kind, uint64_t siz
         if (status != WEFT_ERROR_MEMORY)
             return status;
         if (driver_refused)
-            return FAIL(status, "%s; buffers use %" PRIu64 " bytes of a budget of %" PRIu64,
-                        weft_last_error(), pool->heaps[MEMORY_DEVICE].used, pool->budget);
+            return FAIL(status,
+                        "cannot allocate %" PRIu64 " bytes on %s: %s; buffers use %" PRIu64
+                        " bytes of a budget of %" PRIu64,
+                        size, device->info.id, weft_last_error(), pool->heaps[MEMORY_DEVICE].used,
+                        pool->budget);
         driver_refused = true;
         pool_shrink(device, 0);
     }

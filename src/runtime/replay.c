@@ -9,7 +9,7 @@ struct replay {
     struct arena arena;
     LIST(struct command) commands;
     struct backend_baked *baked;
-    bool has_run;
+    bool has_run, was_offered; /* to bake */
     struct retiree retiree;
 };
 
@@ -75,12 +75,13 @@ static weft_status bake_if_due(const weft_batch *batch) {
     weft_device *device = batch->device;
     struct replay *replay = batch->replay;
     bool due = replay->has_run || batch->options.replayed;
-    if (!due || replay->baked || !device->backend->bake || !replay->commands.count)
+    if (!due || replay->was_offered || !device->backend->bake || !replay->commands.count)
         return WEFT_OK;
     struct backend_baked *baked;
     TRY(device->backend->bake(device->native, replay->commands.items, replay->commands.count,
                               &baked));
     replay->baked = baked;
+    replay->was_offered = true;
     return WEFT_OK;
 }
 

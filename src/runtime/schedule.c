@@ -64,6 +64,7 @@ static void remember(struct arena *arena, struct history *history, struct access
             earlier.start + earlier.size == access.start) {
             access.start = earlier.start;
             access.size += earlier.size;
+            hidden = false;
         }
         if (!hides(&access, &earlier)) {
             hidden |= hides(&earlier, &access);
