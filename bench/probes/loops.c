@@ -1,5 +1,6 @@
 #include "probes.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -126,9 +127,12 @@ double probe_check(void *(*create)(void *device, const void *descriptor),
 }
 
 static void *create_module(void *device, const void *source) {
+    static unsigned serial; /* a new name keeps the cache of modules out of it */
+    char name[16];
+    snprintf(name, sizeof name, "%u", serial++);
     (void)device;
     weft_module *module;
-    weft_module_create(source, NULL, &module);
+    weft_module_create(source, WEFT_OPTIONS(weft_module_options, .name = name), &module);
     return module;
 }
 
