@@ -104,7 +104,7 @@ static void describe_field(const weft_array *array, struct array_field *field,
         field->staging = MAX(MIN(size / 16, 8u << 20), 32u << 10);
     source->dtype = dtype;
     source->work = (struct work){
-        .home = array->buffer ? buffer_device(array->buffer) : NULL,
+        .home = array->buffer ? weft_buffer_get_device(array->buffer) : NULL,
         .history = &histories[dtype == WEFT_F64][field->as_it_is],
         .needs.memory = field->staging,
         .input_bytes = array->buffer ? 0 : count * weft_dtype_size(array->dtype),
