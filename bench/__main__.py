@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import check, cpu, cuda, cuda_runtime, isosurface, kernels, startup, vulkan
+from . import check, cpu, cuda, cuda_runtime, files, isosurface, kernels, startup, vulkan
 from .measure import Session, Skipped, Table
 from .native import Weft
 
@@ -28,6 +28,8 @@ PARTS: dict[str, Callable[[Session], Table]] = {
     "isosurface-gpu": isosurface.on_gpu,
     "startup": startup.measure,
     "check": check.measure,
+    "npy": files.arrays,
+    "csv": files.tables,
 }
 
 

@@ -45,7 +45,7 @@ float number_parse_float(const char *text, char **end) {
 }
 
 /* Splits into fours, then pairs, then digits, dividing all the parts with one multiplication. */
-static uint64_t eight_digits(uint64_t value) {
+static inline uint64_t eight_digits(uint64_t value) {
     uint64_t fours = value / 10000 | value % 10000 << 32;
     uint64_t upper = (fours * 10486 >> 20) & 0x0000007f0000007f;
     uint64_t pairs = upper | (fours - 100 * upper) << 16;

@@ -138,8 +138,10 @@ static const struct sampled *find_header(const weft_table *table, const struct s
     const struct sampled *best = NULL;
     size_t full_rows = 0;
     for (const struct sampled *row = sample->rows; row < sample->rows + sample->count; row++) {
-        /* Below a header, only the names themselves can show that it was a title. */
-        bool may_be = row->matches || (row->texts && !row->numbers && (!best || !full_rows));
+        /* Once rows of data have followed a header, it takes more to show that it was a title. */
+        bool is_open = !best || !full_rows;
+        bool may_be = row->numbers ? row->matches && is_open
+                                   : row->matches || (row->texts && (is_open || row->after_blank));
         if (may_be && (!best || compare_headers(sample, row, best) > 0))
             best = row;
         full_rows += looks_like_data(row) && row->filled >= sample->usual_width;

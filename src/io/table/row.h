@@ -48,9 +48,11 @@ static inline bool row_is_data(const struct row *row, size_t width, char delimit
         return width == 1 && row->first.quoted;
     if (*row->start != '#')
         return true;
-    if (delimiter == ' ' && cell_size(row->first) == 1)
-        return false;
-    return width > 1 ? row->count >= width : cell_size(row->first) > 1 && row->start[1] != ' ';
+    /* #N/A and #17 are cells, and so is anything in a row that has all of its cells. */
+    bool is_remark = cell_size(row->first) == 1 || row->start[1] == ' ';
+    if (width == 1 || delimiter == ' ')
+        return !is_remark && (row->count > 1 || width == 1);
+    return row->count >= width || (row->count > 1 && !is_remark);
 }
 
 /* "commas", "tabs" and so on. */

@@ -26,7 +26,8 @@ struct survey {
 };
 
 static bool is_total(struct cell label) {
-    if (cell_size(label) < sizeof "total" - 1 || *label.start <= '9')
+    if (cell_size(label) < sizeof "total" - 1 ||
+        ((*label.start | 0x20) != 't' && (*label.start | 0x20) != 'g'))
         return false;
     label.end -= label.end[-1] == ':';
     return cell_resembles(label, "total") || cell_resembles(label, "totals") ||
