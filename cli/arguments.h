@@ -71,7 +71,7 @@ struct command {
 };
 
 extern const struct command check_command, compile_command, devices_command, eval_command,
-    isosurface_command, run_command;
+    isosurface_command, profile_command, run_command;
 
 /* Fails on wrong usage, unless help is asked for. */
 struct arguments parse_arguments(const struct command *command, int count, char **words);

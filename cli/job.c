@@ -2,7 +2,6 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 /* The line that shows progress. */
@@ -13,12 +12,6 @@ struct meter {
 
 static volatile sig_atomic_t interrupted;
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static void erase(struct meter *meter) {
     if (meter->shown)
         fputs("\r\033[K", stderr);
@@ -27,7 +20,7 @@ static void erase(struct meter *meter) {
 
 static bool show_progress(void *context, const weft_progress *progress) {
     struct meter *meter = context;
-    double time = meter->on_terminal ? now() : 0, done = progress->fraction;
+    double time = meter->on_terminal ? seconds_now() : 0, done = progress->fraction;
     if (meter->on_terminal && time >= meter->next && done > 0) {
         fprintf(stderr, "\r%.32s on %s: %.0f%%, %.0f s left\033[K", progress->label,
                 progress->device, 100 * done, (time - meter->began) * (1 - done) / done);
@@ -64,7 +57,7 @@ static void handle(int number, void (*handler)(int)) {
         sigaction(number, &action, NULL);
 }
 
-static uint64_t read_budget(const char *text) {
+uint64_t read_budget(const char *text) {
     uint64_t budget = 0;
     if (text && weft_size_parse(text, &budget) != WEFT_OK)
         fail_usage("--budget: %s", weft_last_error());
@@ -85,7 +78,8 @@ static const weft_limits *read_limits(const char *text) {
 
 weft_job_options *job_begin(const struct arguments *arguments) {
     struct meter *meter = allocate(1, sizeof *meter);
-    *meter = (struct meter){isatty(STDERR_FILENO), .began = now(), .next = now() + 0.5};
+    *meter =
+        (struct meter){isatty(STDERR_FILENO), .began = seconds_now(), .next = seconds_now() + 0.5};
     weft_job_options *options = allocate(1, sizeof *options);
     *options = (weft_job_options){
         .struct_size = sizeof *options,

@@ -1,6 +1,7 @@
 #include "json.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 static void start_item(struct json *json, const char *key) {
@@ -62,6 +63,14 @@ void json_string(struct json *json, const char *key, const char *value) {
 void json_number(struct json *json, const char *key, uint64_t value) {
     start_item(json, key);
     printf("%" PRIu64, value);
+}
+
+void json_real(struct json *json, const char *key, double value) {
+    start_item(json, key);
+    if (isfinite(value))
+        printf("%.6g", value);
+    else
+        fputs("null", stdout);
 }
 
 void json_bool(struct json *json, const char *key, bool value) {

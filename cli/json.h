@@ -18,6 +18,7 @@ void json_close(struct json *json, char bracket);
 /* A NULL string is null. */
 void json_string(struct json *json, const char *key, const char *value);
 void json_number(struct json *json, const char *key, uint64_t value);
+void json_real(struct json *json, const char *key, double value); /* null unless it is finite */
 void json_bool(struct json *json, const char *key, bool value);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -116,4 +117,10 @@ const char *suggest(const char *ending, const char *wanted, const char *known) {
     if (*ending || strlen(known) < 3 || !one_slip_apart(wanted, known))
         return ending;
     return format_text("; did you mean '%s'?", known);
+}
+
+double seconds_now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }

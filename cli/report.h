@@ -31,4 +31,7 @@ char *format_text(const char *format, ...) PRINTF_LIKE(1, 2);
  * with the ending so far. */
 const char *suggest(const char *ending, const char *wanted, const char *known);
 
+/* Since an arbitrary moment. */
+double seconds_now(void);
+
 #endif
