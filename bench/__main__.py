@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import check, cpu, cuda, cuda_runtime, files, isosurface, kernels, startup, vulkan
+from . import check, cpu, cuda, cuda_runtime, files, isosurface, kernels, orbitals, startup, vulkan
 from .measure import Session, Skipped, Table
 from .native import Weft
 
@@ -26,6 +26,9 @@ PARTS: dict[str, Callable[[Session], Table]] = {
     "kernels-cpu": kernels.on_cpu,
     "isosurface-cpu": isosurface.on_cpu,
     "isosurface-gpu": isosurface.on_gpu,
+    "orbital-cpu": orbitals.on_cpu,
+    "orbital-gpu": orbitals.on_gpu,
+    "orbital-budget": orbitals.under_budget,
     "startup": startup.measure,
     "check": check.measure,
     "npy": files.arrays,

@@ -111,11 +111,13 @@ class Weft:
 class Handle:
     """Made by the function weft_KIND_VERB, and released when it is collected."""
 
-    def __init__(self, weft: Weft, kind: str, *arguments: object, verb: str = "create") -> None:
+    def __init__(
+        self, weft: Weft, kind: str, *arguments: object, verb: str = "create", released_as: str = ""
+    ) -> None:
         self.weft = weft
         self.pointer = c.c_void_p()
         weft.check(weft.library[f"weft_{kind}_{verb}"](*arguments, c.byref(self.pointer)))
-        weakref.finalize(self, weft.library[f"weft_{kind}_release"], self.pointer)
+        weakref.finalize(self, weft.library[f"weft_{released_as or kind}_release"], self.pointer)
 
     @property
     def _as_parameter_(self) -> c.c_void_p:

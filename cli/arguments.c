@@ -28,6 +28,18 @@ static const struct {
     [OPTION_LINES] = {"--lines", "FIRST:LAST", "which lines of a table hold its rows"},
     [OPTION_MISSING] = {"--missing", "TEXT", "a cell that means NaN", .repeats = true},
     [OPTION_FLOAT] = {"--float", NULL, "read a table's integers as f64"},
+    [OPTION_MO] = {"--mo", "ORBITAL",
+                   "homo, lumo, homo-N, lumo+N, or N from 1 in the file's order"},
+    [OPTION_DENSITY] = {"--density", NULL, "the electron density, from the occupations"},
+    [OPTION_LIST] = {"--list", NULL, "print the orbitals' numbers, energies and occupations"},
+    [OPTION_SPIN] = {"--spin", "SPIN", "alpha or beta; for a density also difference"},
+    [OPTION_CONVENTION] = {"--convention", "NAME",
+                           "read by this one, such as standard, and check nothing"},
+    [OPTION_POINTS] = {"--points", "FILE", "a table with columns x, y and z, or a .npy file"},
+    [OPTION_GRID] = {"--grid", "N", "the number of points along each axis"},
+    [OPTION_PADDING] = {"--padding", "LENGTH", "the least room round the atoms; default 4"},
+    [OPTION_LIKE] = {"--like", "FILE.cube", "use that file's grid"},
+    [OPTION_PRECISION] = {"--precision", "f32|f64", "of the arithmetic"},
     [OPTION_ISO] = {"--iso", "V", "the value on the surface"},
     [OPTION_BOTH] = {"--both", NULL, "also make the surface at -V"},
     [OPTION_INSIDE] = {"--inside", "above|below",
@@ -178,6 +190,10 @@ struct numbers read_numbers(const char *name, const char *text) {
 bool has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && !strcasecmp(dot, extension);
+}
+
+bool is_cube_path(const char *path) {
+    return has_extension(path, ".cube") || has_extension(path, ".cub");
 }
 
 bool read_count(const char **text, uint64_t *out_count) {

@@ -18,6 +18,16 @@ enum option {
     OPTION_LINES,
     OPTION_MISSING,
     OPTION_FLOAT,
+    OPTION_MO,
+    OPTION_DENSITY,
+    OPTION_LIST,
+    OPTION_SPIN,
+    OPTION_CONVENTION,
+    OPTION_POINTS,
+    OPTION_GRID,
+    OPTION_PADDING,
+    OPTION_LIKE,
+    OPTION_PRECISION,
     OPTION_ISO,
     OPTION_BOTH,
     OPTION_INSIDE,
@@ -71,7 +81,7 @@ struct command {
 };
 
 extern const struct command check_command, compile_command, devices_command, eval_command,
-    isosurface_command, profile_command, run_command;
+    isosurface_command, orbital_command, profile_command, run_command;
 
 /* Fails on wrong usage, unless help is asked for. */
 struct arguments parse_arguments(const struct command *command, int count, char **words);
@@ -97,6 +107,7 @@ struct numbers {
 struct numbers read_numbers(const char *name, const char *text);
 
 bool has_extension(const char *path, const char *extension);
+bool is_cube_path(const char *path);
 
 /* Reads decimal digits and moves past them. False if there are none, or too many. */
 bool read_count(const char **text, uint64_t *out_count);

@@ -12,10 +12,6 @@ struct field {
     weft_lattice lattice;
 };
 
-static bool is_cube_path(const char *path) {
-    return has_extension(path, ".cube") || has_extension(path, ".cub");
-}
-
 static weft_inside read_inside(const struct arguments *arguments) {
     const char *text = option_value(arguments, OPTION_INSIDE);
     if (!text)

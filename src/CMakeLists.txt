@@ -24,6 +24,10 @@ foreach(type f32 f64)
             subnormals.wgsl)
   list(TRANSFORM parts PREPEND compiler/prelude/)
   embed_text(prelude_${type}_text ${parts})
+  foreach(method separated direct)
+    embed_text(orbital_${method}_${type}_text science/orbital/${type}.wgsl science/orbital/terms.wgsl
+               science/orbital/${method}.wgsl)
+  endforeach()
   embed_text(marching_${type}_text science/isosurface/${type}.wgsl science/isosurface/marching.wgsl)
 endforeach()
 

@@ -72,7 +72,8 @@ WEFT_API void weft_molecule_release(weft_molecule *molecule);
 WEFT_API const weft_molecule_info *weft_molecule_get_info(const weft_molecule *molecule);
 
 /* The index, from 0, of the orbital called "homo", "lumo", "homo-N" or "lumo+N" in any letter case,
- * among those of `spin`; or of the one called "N", which counts from 1 over both spins. */
+ * among those of `spin`; or of the one called "N", which counts from 1 over both spins. Any
+ * other name is WEFT_ERROR_SOURCE, and an orbital that is not there WEFT_ERROR_ARGUMENT. */
 WEFT_API weft_status weft_molecule_find_orbital(const weft_molecule *molecule, const char *name,
                                                 weft_spin spin, size_t *out_index);
 

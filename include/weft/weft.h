@@ -31,6 +31,7 @@
 #include "molecule.h"
 #include "native.h"
 #include "plan.h"
+#include "orbital.h"
 #include "space.h"
 #include "table.h"
 #include "terms.h"

@@ -141,6 +141,13 @@ const void *array_host_data(const weft_array *array) {
     return array->flags & WEFT_ARRAY_NUMBER ? &array->number : array->data;
 }
 
+void array_add_first_axis(weft_array *array) {
+    memmove(array->shape + 1, array->shape, array->rank * sizeof *array->shape);
+    memmove(array->strides + 1, array->strides, array->rank * sizeof *array->strides);
+    array->shape[0] = 1;
+    array->rank++;
+}
+
 bool array_same_shape(const weft_array *a, const weft_array *b) {
     return a->rank == b->rank && !memcmp(a->shape, b->shape, a->rank * sizeof *a->shape);
 }

@@ -32,6 +32,9 @@ static inline uint64_t array_packed_size(const weft_array *array) {
 
 bool array_same_shape(const weft_array *a, const weft_array *b);
 
+/* Puts an axis of one element before the others, which are fewer than WEFT_MAX_RANK. */
+void array_add_first_axis(weft_array *array);
+
 /* Whether the elements are consecutive in C order, and in this machine's byte order. */
 bool array_is_packed(const weft_array *array);
 

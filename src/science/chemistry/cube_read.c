@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "science/chemistry/cube.h"
 #include "science/chemistry/elements.h"

@@ -1,13 +1,14 @@
 /* Cube files in the columns that Gaussian writes, since some readers count on those. */
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "io/array.h"
-#include "science/chemistry/cube.h"
+#include "io/rounds.h"
+#include "weft/cube.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum { VALUE_WIDTH = 13, VALUES_PER_LINE = 6, NUMBERS_PER_LINE = 10, LARGEST_POWER = 99 };
@@ -70,8 +71,8 @@ static void put_header(void *context) {
         put_orbitals(header);
 }
 
-weft_status cube_write_header(struct file_writer *file, const weft_cube_description *description,
-                              uint64_t field_count) {
+static weft_status write_header(struct file_writer *file, const weft_cube_description *description,
+                                uint64_t field_count) {
     struct arena arena = {0};
     struct header header = {{.arena = &arena}, description, field_count};
     weft_status status = arena_run(&arena, put_header, &header);
@@ -110,50 +111,66 @@ static void put_value(char *out, double value) {
     out[12] = (char)('0' + MAX(power, -power) % 10);
 }
 
-enum { BATCH = 1 << 15 };
+enum { PIECE = 1 << 12 }; /* values */
 
-struct batch {
-    union {
-        float narrow[BATCH];
-        double wide[BATCH];
-    };
-    char text[BATCH * (VALUE_WIDTH + 1)];
+struct body {
+    const weft_array *fields;
+    weft_array in_file_order; /* with the fields as its last axis */
+    uint64_t count;
+    atomic_bool refused;
 };
 
-/* `values` has the fields as its last axis. A line ends with each run along the lattice's last. */
-static weft_status write_batch(struct file_writer *file, const weft_array *values, uint64_t first,
-                               uint64_t count, struct batch *batch) {
+/* A line also ends with each run along the lattice's last axis. */
+static bool format_piece(void *context, size_t piece, struct block *block) {
+    struct body *body = context;
+    const weft_array *values = &body->in_file_order;
+    uint64_t first = (uint64_t)piece * PIECE, count = MIN(body->count - first, PIECE);
     uint64_t run = values->shape[2] * values->shape[3], column = first % run;
-    char *out = batch->text;
-    array_gather(values, first, count, batch->wide);
+    union {
+        float narrow[PIECE];
+        double wide[PIECE];
+    } gathered;
+    array_gather(values, first, count, &gathered);
+    char *out = block_reserve(block, count * (VALUE_WIDTH + 1));
+    if (!out)
+        return false;
     for (uint64_t i = 0; i < count; i++) {
-        double value = values->dtype == WEFT_F32 ? batch->narrow[i] : batch->wide[i];
-        if (!(fabs(value) < 9e99))
-            return FAIL(WEFT_ERROR_ARGUMENT, "a cube file cannot hold %s",
-                        isnan(value) ? "a NaN" : "a value of 9e99 or more");
+        double value = values->dtype == WEFT_F32 ? gathered.narrow[i] : gathered.wide[i];
+        if (!(fabs(value) < 9e99)) {
+            body->refused = true;
+            return false;
+        }
         put_value(out, value);
         out += VALUE_WIDTH;
         column = column + 1 == run ? 0 : column + 1;
         if (column % VALUES_PER_LINE == 0)
             *out++ = '\n';
     }
-    return file_writer_write(file, batch->text, (size_t)(out - batch->text));
+    block->size = (size_t)(out - block->bytes);
+    return true;
 }
 
-weft_status cube_write_planes(struct file_writer *file, const weft_array *values) {
+static void drop_pieces(void *context, size_t first, size_t end) {
+    const struct body *body = context;
+    uint64_t fields = body->fields->shape[0], points = body->count / fields;
+    uint64_t from = (uint64_t)first * PIECE / fields;
+    uint64_t to = MIN((uint64_t)end * PIECE / fields, points);
+    for (uint64_t field = 0; field < fields; field++)
+        array_drop_pages(body->fields, field * points + from, to - from);
+}
+
+static weft_status write_values(struct file_writer *file, const weft_array *fields) {
     static struct once filled = ONCE_INIT;
     once_run(&filled, fill_digit_scales);
-    weft_array in_file_order = *values;
+    struct body body = {fields, *fields, weft_array_get_count(fields)};
     for (unsigned axis = 0; axis < 4; axis++) {
-        in_file_order.shape[axis] = values->shape[(axis + 1) % 4];
-        in_file_order.strides[axis] = values->strides[(axis + 1) % 4];
+        body.in_file_order.shape[axis] = fields->shape[(axis + 1) % 4];
+        body.in_file_order.strides[axis] = fields->strides[(axis + 1) % 4];
     }
-    struct batch *batch = memory_alloc(sizeof *batch);
-    weft_status status = batch ? WEFT_OK : FAIL_MEMORY();
-    uint64_t count = weft_array_get_count(values);
-    for (uint64_t first = 0; first < count && status == WEFT_OK; first += BATCH)
-        status = write_batch(file, &in_file_order, first, MIN(count - first, BATCH), batch);
-    memory_free(batch);
+    struct pieces_of_text pieces = {divide_up(body.count, PIECE), &body, format_piece, drop_pieces};
+    weft_status status = rounds_write(&pieces, file);
+    if (body.refused)
+        return FAIL(WEFT_ERROR_ARGUMENT, "a cube file cannot hold a NaN or a value from 9e99 up");
     return status;
 }
 
@@ -170,19 +187,15 @@ static weft_status check_values(const weft_lattice *lattice, weft_array *values)
                     "values of shape %s do not make a cube of %" PRIu64 " x %" PRIu64 " x %" PRIu64
                     " points",
                     array_shape_text(values).string, counts[0], counts[1], counts[2]);
-    if (values->rank == 3) {
-        memmove(values->shape + 1, values->shape, 3 * sizeof *values->shape);
-        memmove(values->strides + 1, values->strides, 3 * sizeof *values->strides);
-        values->shape[0] = 1;
-        values->rank = 4;
-    }
+    if (values->rank == 3)
+        array_add_first_axis(values);
     return WEFT_OK;
 }
 
 static weft_status write_cube(struct file_writer *file, const weft_cube_description *description,
                               const weft_array *fields) {
-    TRY(cube_write_header(file, description, fields->shape[0]));
-    TRY(cube_write_planes(file, fields));
+    TRY(write_header(file, description, fields->shape[0]));
+    TRY(write_values(file, fields));
     return file_writer_commit(file);
 }
 

@@ -91,7 +91,7 @@ weft_status weft_molecule_find_orbital(const weft_molecule *molecule, const char
     }
     int64_t number = read_count(name);
     if (number < 0)
-        return FAIL(WEFT_ERROR_ARGUMENT,
+        return FAIL(WEFT_ERROR_SOURCE,
                     "'%s' names no orbital: give homo, lumo, homo-N, lumo+N or a number", name);
     if (number == 0 || (uint64_t)number > molecule->info.orbital_count)
         return FAIL(WEFT_ERROR_ARGUMENT, "there is no orbital %" PRId64 ": they run from 1 to %zu",

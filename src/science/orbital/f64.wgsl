@@ -1,0 +1,3 @@
+alias real = f64;
+
+const FADED = 200.0;
