@@ -155,7 +155,11 @@ static void repeated_dispatches_allocate_nothing(void **state) {
     uint32_t count = slow ? 600 : 60000;
     const struct backend_range x = zeros(), y[] = {zeros(), zeros()};
     for (uint32_t i = 0; i < count; i++) {
-        if (i == 6 * VULKAN_QUEUE_DEPTH)
+        /* So that the kernel's own recording is made now, and not when the device first catches up.
+         */
+        if (i < 5)
+            assert_ok(table_wait());
+        if (i == 2 * VULKAN_QUEUE_DEPTH)
             seen.host_allocations = seen.driver_objects = 0;
         assert_ok(run(add, x, y[i % 5 == 0]));
     }
