@@ -22,8 +22,13 @@ PROGRAMS = [
     "formula_values",
     "kernels_cooperation",
     "kernels_semantics",
+    "runtime_batch",
     "runtime_buffer",
     "runtime_dispatch",
+    "runtime_indirect",
+    "runtime_sharing",
+    "runtime_threads",
+    "runtime_timing",
 ]
 
 SETTINGS = """
