@@ -30,6 +30,9 @@ foreach(type f32 f64)
   endforeach()
   embed_text(marching_${type}_text science/isosurface/${type}.wgsl science/isosurface/marching.wgsl)
 endforeach()
+foreach(reducer fold float_sum float_product word_sum extreme_place)
+  embed_text(reducer_${reducer}_text formula/sweep/reducers/${reducer}.wgsl)
+endforeach()
 
 # The interpreter's steps are built for each instruction set, and chosen at run time. The flags are
 # those of instruction_set.c.

@@ -19,6 +19,9 @@ typedef struct weft_formula_options {
     size_t struct_size;
     const char *name; /* the file name in diagnostics; default "<formula>" */
     size_t length;    /* the text's bytes; default: up to its NUL */
+    /* The widest float to compute in; default WEFT_F64. With WEFT_F32, f64 inputs are rounded to
+     * f32 and f64 outputs widened from it, so a device without f64 can take host arrays of them. */
+    weft_dtype precision;
 } weft_formula_options;
 
 typedef struct weft_formula_input {

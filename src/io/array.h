@@ -30,6 +30,12 @@ static inline uint64_t array_packed_size(const weft_array *array) {
     return weft_array_get_count(array) * weft_dtype_size(array->dtype);
 }
 
+/* The bytes between neighbours along an axis, in either direction. */
+static inline uint64_t array_step(const weft_array *array, uint32_t axis) {
+    uint64_t stride = (uint64_t)array->strides[axis];
+    return array->strides[axis] < 0 ? 0 - stride : stride;
+}
+
 bool array_same_shape(const weft_array *a, const weft_array *b);
 
 /* Puts an axis of one element before the others, which are fewer than WEFT_MAX_RANK. */

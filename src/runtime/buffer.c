@@ -130,6 +130,10 @@ weft_buffer *buffer_root(weft_buffer *buffer, uint64_t *offset) {
     return buffer->root;
 }
 
+uint64_t buffer_reach(const weft_buffer *buffer) {
+    return buffer->padded_size;
+}
+
 void *buffer_host(const weft_buffer *buffer) {
     bool reachable = buffer->memory->kind == MEMORY_STAGING || device_is_cpu(buffer->device);
     return reachable ? (char *)buffer->memory->host + buffer->offset : NULL;

@@ -37,6 +37,9 @@ void buffer_retain(weft_buffer *buffer);
  */
 weft_buffer *buffer_root(weft_buffer *buffer, uint64_t *offset);
 
+/* How far into a buffer a binding may reach: its size, with its padding if it has any. */
+uint64_t buffer_reach(const weft_buffer *buffer);
+
 /* Pinned host memory from the pool, within the budget. weft_buffer_copy() between it and a buffer
  * runs on a transfer queue, beside kernels, and is ordered only against work on those two. */
 weft_status staging_create(weft_device *device, uint64_t size, weft_buffer **out_staging);

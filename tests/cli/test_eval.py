@@ -100,7 +100,6 @@ def test_a_fault_in_the_formula_has_a_caret(weft):
     [
         ("", "<formula>:1:3: error: no input is named 'y'"),
         ("y=two.npy", "'x' has (3,) and 'y' has (2,)"),
-        ("y=integers.npy", "input 'y': the array holds i64"),
         ("y=objects.npy", "Python objects"),
         ("y=cut.npy", "cut.npy: the file is truncated"),
         ("y=archive.npz", "zip archive"),
@@ -115,7 +114,6 @@ def test_a_fault_in_the_formula_has_a_caret(weft):
 def test_bad_input_names_the_cause(weft, words, message):
     np.save("x.npy", np.ones(3))
     np.save("two.npy", np.ones(2))
-    np.save("integers.npy", np.ones(3, np.int64))
     np.save("objects.npy", np.array([None] * 3))
     np.savez("archive.npz", y=np.ones(3))
     Path("cut.npy").write_bytes(Path("x.npy").read_bytes()[:-1])

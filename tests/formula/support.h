@@ -15,7 +15,9 @@
 
 #define F32(array) weft_array_on_host(WEFT_F32, array, COUNT_OF(array))
 #define F64(array) weft_array_on_host(WEFT_F64, array, COUNT_OF(array))
-#define ON_TEST_DEVICE WEFT_OPTIONS(weft_job_options, .device = test_device)
+#define ON_TEST_DEVICE WEFT_OPTIONS(weft_job_options, .device = test_device, .limits = test_limits)
+
+static const weft_limits *test_limits;
 
 static inline weft_formula *create(const char *text) {
     weft_formula *formula;
@@ -44,6 +46,16 @@ static inline weft_array scalar(weft_dtype dtype, const void *value) {
 static inline weft_array shaped(weft_array array, uint64_t rows, uint64_t columns) {
     assert_ok(weft_array_set_shape(&array, 2, (uint64_t[]){rows, columns}));
     return array;
+}
+
+/* By the workspace that a lone thread gets. */
+static inline uint64_t compilations(weft_formula *formula) {
+    const struct workspace *workspace = formula->workspaces.idle[0];
+    uint64_t count = 0;
+    for (size_t i = 0; i < KEPT_PROGRAMS && workspace->programs[i]; i++)
+        LIST_FOR (k, &workspace->programs[i]->bodies)
+            count += workspace->programs[i]->bodies.items[k]->compilations;
+    return count;
 }
 
 /* Equal with the same sign, or both NaN. */

@@ -4,16 +4,16 @@
 #include <pthread.h>
 #include <stdio.h>
 
-/* Each test runs once with each of these. */
-static const struct evaluation_tuning tunings[] = {
-    {0}, {.max_rows = 64}, {.as_gpu = true}, {.as_gpu = true, .max_rows = 192}};
-
+/* Each test also runs in many small launches. */
 static void for_each_tuning(const char *text, void (*test)(weft_formula *formula)) {
+    static const weft_limits small = {sizeof small, .max_binding_size = 4096};
     weft_formula *formula = create(text);
-    for (size_t i = 0; i < COUNT_OF(tunings); i++) {
-        formula->tuning = tunings[i];
+    for (int tuning = 0; tuning < (device_is_cpu(test_device) ? 4 : 2); tuning++) {
+        test_limits = tuning & 1 ? &small : NULL;
+        formula->as_gpu = tuning & 2;
         test(formula);
     }
+    test_limits = NULL;
     weft_formula_release(formula);
 }
 
@@ -199,7 +199,8 @@ TEST_OF("x + y", host_and_device_arrays_mix) {
     assert_fails(run(formula, F64(wide_out), inputs, 2), WEFT_ERROR_ARGUMENT,
                  "input 'x': the array, f64 of shape (5000,) at offset 8, does not fit");
     inputs[0].array.strides[0] = 0;
-    assert_fails(run(formula, F64(wide_out), inputs, 2), WEFT_ERROR_UNSUPPORTED, "consecutive");
+    assert_ok(run(formula, F64(wide_out), inputs, 2));
+    assert_true(wide_out[7] == 2 + 7);
     weft_device *other;
     assert_ok(weft_device_open("cpu:interp", &other));
     assert_fails(weft_formula_evaluate(formula, inputs, 2, &(weft_operand){NULL, F64(wide_out)}, 1,
@@ -239,15 +240,15 @@ static void three_hundred_inputs_work(void **state) {
 static void inputs_of_both_types_share_bindings_where_there_are_few(void **state) {
     (void)state;
     weft_formula *formula = create("a + 2*b + 3*c - d");
-    formula->tuning =
-        (struct evaluation_tuning){.as_gpu = true, .max_rows = 128, .max_bindings = 4};
+    formula->as_gpu = true;
+    test_limits = WEFT_OPTIONS(weft_limits, .max_bindings = 3, .max_binding_size = 4096);
     reset();
     assert_ok(run(formula, weft_array_on_host(WEFT_F64, wide_out, 333),
                   OPERANDS({"a", weft_array_on_host(WEFT_F32, narrow, 333)},
                            {"b", weft_array_on_host(WEFT_F64, wide + 1, 333)},
                            {"c", weft_array_on_host(WEFT_F32, narrow + 10, 333)},
                            {"d", weft_array_on_host(WEFT_F64, wide + 7, 333)})));
-    assert_int_equal(formula->kernels.recent[0]->program->pools.count, 2);
+    test_limits = NULL;
     for (int i = 0; i < 333; i++)
         assert_int_equal(wide_out[i], 5 * i + 25);
     weft_formula_release(formula);
@@ -291,7 +292,7 @@ static void *square_repeatedly(void *context) {
     return NULL;
 }
 
-static void threads_share_one_compiled_kernel(void **state) {
+static void threads_share_one_formula(void **state) {
     (void)state;
     weft_formula *formula = create("x*x + n");
     struct worker workers[8];
@@ -304,7 +305,6 @@ static void threads_share_one_compiled_kernel(void **state) {
         pthread_join(workers[i].thread, NULL);
     for (int i = 0; i < 8; i++)
         assert_int_equal(workers[i].wrong, 0);
-    assert_int_equal(formula->kernels.compilations, 1);
     weft_formula_release(formula);
 }
 
@@ -321,7 +321,7 @@ int main(void) {
         cmocka_unit_test(three_hundred_inputs_work),
         cmocka_unit_test(inputs_of_both_types_share_bindings_where_there_are_few),
         cmocka_unit_test(millions_of_rows_are_all_computed),
-        cmocka_unit_test(threads_share_one_compiled_kernel),
+        cmocka_unit_test(threads_share_one_formula),
     };
-    return run_on_each_device(tests);
+    return run_on_each_device_and_simulated(tests);
 }

@@ -64,8 +64,8 @@ static void operands_that_do_not_fit_are_refused(void **state) {
     weft_operand xs = {"xs", F32(three)}, y = {"y", F32(three)};
     assert_fails(run(formula, F32(out), OPERANDS(xs, {"y", F32(two)})), WEFT_ERROR_ARGUMENT,
                  "'xs' has (3,) and 'y' has (2,)");
-    assert_fails(run(formula, F32(out), OPERANDS(xs, {"y", F32(one)})), WEFT_ERROR_UNSUPPORTED,
-                 "only scalars are broadcast");
+    assert_fails(run(formula, F32(one), OPERANDS(xs, {"y", F32(one)})), WEFT_ERROR_ARGUMENT,
+                 "shape (1,), but the result has shape (3,)");
     assert_fails(run(formula, F32(two), OPERANDS(xs, y)), WEFT_ERROR_ARGUMENT,
                  "shape (2,), but the result has shape (3,)");
     assert_fails(run(formula, F64(wide), OPERANDS(xs, y)), WEFT_ERROR_ARGUMENT, "result is f32");
@@ -74,8 +74,6 @@ static void operands_that_do_not_fit_are_refused(void **state) {
     assert_fails(run(formula, F32(out), OPERANDS({"xss", F32(three)}, y)), WEFT_ERROR_SOURCE,
                  "did you mean 'xss'?");
     assert_fails(run(formula, F32(out), OPERANDS(xs, y, y)), WEFT_ERROR_ARGUMENT, "given twice");
-    assert_fails(run(formula, F32(out), OPERANDS(xs, {"y", weft_array_on_host(WEFT_I32, out, 3)})),
-                 WEFT_ERROR_UNSUPPORTED, "input 'y': the array holds i32");
     assert_fails(run(formula, weft_array_on_host(WEFT_F32, NULL, 3), OPERANDS(xs, y)),
                  WEFT_ERROR_ARGUMENT, "the output: the array has no memory");
     weft_array folded = F32(out);
@@ -166,10 +164,10 @@ static void the_environment_names_the_default_device(void **state) {
     (void)state;
     double out = 0;
     setenv("WEFT_DEVICE", "abacus", 1);
-    assert_int_not_equal(evaluate_text("1 + 1", scalar(WEFT_F64, &out), NULL, 0), WEFT_OK);
+    assert_int_not_equal(evaluate_text("1 + 1.0", scalar(WEFT_F64, &out), NULL, 0), WEFT_OK);
     assert_contains(weft_last_error(), "abacus");
     setenv("WEFT_DEVICE", "cpu:interp", 1);
-    assert_ok(evaluate_text("1 + 1", scalar(WEFT_F64, &out), NULL, 0));
+    assert_ok(evaluate_text("1 + 1.0", scalar(WEFT_F64, &out), NULL, 0));
     assert_true(out == 2);
 }
 

@@ -1,0 +1,16 @@
+/* A scheduled call as a job: what it costs, and its passes on the device that the planner picks. */
+#ifndef WEFT_EVALUATE_RUN_H
+#define WEFT_EVALUATE_RUN_H
+
+#include "formula/evaluate/pass.h"
+
+struct run {
+    struct program *program;
+    weft_device *home; /* of the operands' buffers, or NULL */
+    bool as_gpu;
+    struct text *wgsl; /* if the options ask for a plan, gets the kernels; may be NULL */
+};
+
+weft_status run_job(struct run *run, const weft_job_options *options);
+
+#endif
