@@ -124,7 +124,7 @@ fn op_to_i32_$D(x: $T) -> i32 {
 }
 
 fn op_to_i64_$D(x: $T) -> i64 {
-    return select(1li << 63, i64(x), abs(x) < 0x1p63);
+    return select(i64(1lu << 63), i64(x), abs(x) < 0x1p63);
 }
 
 fn op_to_u32_$D(x: $T) -> u32 {

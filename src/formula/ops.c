@@ -13,7 +13,7 @@
 #define EXACT .exact = true
 #define COSTLY .costly = true
 #define REDUCTION RULE_REDUCTION, .options = OPTION_AXIS | OPTION_KEEPDIMS
-#define SPREAD REDUCTION | OPTION_DDOF
+#define SPREAD RULE_REDUCTION, .options = (OPTION_AXIS | OPTION_KEEPDIMS | OPTION_DDOF)
 
 const struct op_info op_table[OP_END] = {
 #define OP(NAME, function, ...) [OP_##NAME] = {function, .arity = __VA_ARGS__},
