@@ -112,6 +112,8 @@ endforeach()
 # Once is enough, and the layers are slow.
 if(WEFT_SANITIZE)
   set_tests_properties(backend_vulkan_layers PROPERTIES DISABLED ON)
+  # Python cannot load a sanitized library.
+  set_tests_properties(formula_numpy PROPERTIES DISABLED ON)
 endif()
 
 foreach(example ${examples})

@@ -77,6 +77,35 @@ static void faults_have_a_cause_and_a_column(void **state) {
     }
 }
 
+static void types_that_numpy_refuses_have_a_column(void **state) {
+    (void)state;
+    static const struct fault cases[] = {
+        {"real > 0 & 1.5", "not defined for an integer and a float; comparisons need", 10},
+        {"1 + (real << 2)", "'left_shift' is not defined for f32 and an integer", 11},
+        {"flag - flag", "use xor(x, y)", 6},
+        {"2 * -flag", "use ~x", 5},
+        {"byte + 256", "the number 256 is out of bounds for u8", 6},
+        {"byte * -1", "the number -1 is out of bounds for u8", 6},
+        {"byte + i32(1e10)", "out of bounds for i32", 8},
+        {"byte ** -1", "negative integer powers", 6},
+        {"byte + (1 << -1)", "negative count", 11},
+        {"ldexp(real, 0.5)", "must be an integer", 1},
+        {"2**64", "out of bounds for u64", 2},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        weft_formula *formula = create(cases[i].text);
+        assert_fails(
+            weft_formula_describe(formula,
+                                  OPERANDS({"real", weft_array_on_host(WEFT_F32, NULL, 2)},
+                                           {"flag", weft_array_on_host(WEFT_BOOL, NULL, 2)},
+                                           {"byte", weft_array_on_host(WEFT_U8, NULL, 2)}),
+                                  &(weft_operand){0}, 1, NULL),
+            WEFT_ERROR_SOURCE, cases[i].message);
+        assert_int_equal(weft_last_diagnostic()->column, cases[i].column);
+        weft_formula_release(formula);
+    }
+}
+
 /* Equal terms are one term. */
 static bool means_the_same(const char *first, const char *second) {
     char text[256];
@@ -144,6 +173,7 @@ static void statements_give_outputs(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faults_have_a_cause_and_a_column),
+        cmocka_unit_test(types_that_numpy_refuses_have_a_column),
         cmocka_unit_test(operators_group_as_in_python),
         cmocka_unit_test(statements_give_outputs),
     };
