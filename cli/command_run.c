@@ -1,8 +1,10 @@
 #include "input.h"
+#include "job.h"
 #include "variables.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 /* How much to run, as the command line has it. */
 struct extent {
@@ -32,17 +34,13 @@ static struct extent read_extent(const struct arguments *arguments) {
                threads ? "--threads" : "--groups", text);
 }
 
-static weft_grid grid_for(struct extent extent, const weft_entry *entry) {
-    uint32_t groups[3];
-    for (int axis = 0; axis < 3; axis++) {
-        uint64_t size = extent.in_threads ? entry->workgroup_size[axis] : 1;
-        uint64_t count = extent.counts[axis] / size + (extent.counts[axis] % size != 0);
-        if (count > UINT32_MAX)
-            fail("%" PRIu64 " workgroups along %c are too many: the limit is %" PRIu32, count,
-                 "xyz"[axis], UINT32_MAX);
-        groups[axis] = (uint32_t)count;
-    }
-    return (weft_grid){groups[0], groups[1], groups[2]};
+static weft_grid grid_for(struct extent extent) {
+    for (int axis = 0; axis < 3; axis++)
+        if (extent.counts[axis] > UINT32_MAX)
+            fail("%" PRIu64 " %s along %c are too many: the limit is %" PRIu32, extent.counts[axis],
+                 extent.in_threads ? "threads" : "workgroups", "xyz"[axis], UINT32_MAX);
+    return (weft_grid){(uint32_t)extent.counts[0], (uint32_t)extent.counts[1],
+                       (uint32_t)extent.counts[2]};
 }
 
 static void require_contents(const struct variable *variable) {
@@ -59,6 +57,15 @@ static void require_contents(const struct variable *variable) {
              name, variable->size, type->name, type->size);
 }
 
+/* NULL if there is not exactly one, which the library then reports. */
+static const weft_entry *find_entry(const weft_module *module, const char *name) {
+    const weft_module_info *info = weft_module_get_info(module);
+    for (size_t i = 0; i < info->entry_count; i++)
+        if (name ? !strcmp(name, info->entries[i]->name) : info->entry_count == 1)
+            return info->entries[i];
+    return NULL;
+}
+
 static void assign_variables(const struct variables *variables, const struct words *words,
                              const weft_entry *entry) {
     for (size_t i = 0; i < words->count; i++) {
@@ -69,7 +76,7 @@ static void assign_variables(const struct variables *variables, const struct wor
     for (size_t i = 0; i < variables->count; i++)
         if (variables->items[i].bytes)
             require_contents(&variables->items[i]);
-    for (size_t i = 0; i < entry->binding_count; i++)
+    for (size_t i = 0; entry && i < entry->binding_count; i++)
         require_contents(variables_find(variables, entry->bindings[i]->name).variable);
 }
 
@@ -84,27 +91,49 @@ static struct save *read_saves(const struct variables *variables, const struct w
     return saves;
 }
 
-static void dispatch(weft_device *device, weft_kernel *kernel, const struct variables *variables,
-                     weft_grid grid) {
-    weft_argument *bound = allocate(variables->count, sizeof *bound);
-    size_t count = 0;
+static bool skip(const char **at, const char *word) {
+    bool found = !strncmp(*at, word, strlen(word));
+    *at += found ? strlen(word) : 0;
+    return found;
+}
+
+static weft_step_argument read_split(const struct variables *variables, const char *word) {
+    const char *at = word + strcspn(word, ":+");
+    const char *name = format_text("%.*s", (int)(at - word), word);
+    uint64_t count = 1, halo = 0;
+    bool is_valid = !skip(&at, ":") || (read_count(&at, &count) && count);
+    bool per_group = skip(&at, "/group");
+    if (!is_valid || (skip(&at, "+") && !read_count(&at, &halo)) || *at)
+        fail_usage("--split takes VAR, VAR:N or VAR:N/group, and then any +HALO, not '%s'", word);
+    variables_find(variables, name);
+    return (weft_step_argument){name, .per_thread = per_group ? 0 : count,
+                                .per_group = per_group ? count : 0, .halo = halo};
+}
+
+static const weft_step_argument *read_splits(const struct variables *variables,
+                                             const struct words *words) {
+    weft_step_argument *splits = allocate(words->count, sizeof *splits);
+    for (size_t i = 0; i < words->count; i++)
+        splits[i] = read_split(variables, words->items[i]);
+    return splits;
+}
+
+static weft_status run_step(const struct variables *variables, const weft_step *step,
+                            const weft_job_options *options) {
+    weft_plan *plan;
+    require(weft_plan_create(&plan));
     for (size_t i = 0; i < variables->count; i++) {
-        struct variable *variable = &variables->items[i];
-        if (!variable->bytes)
-            continue;
-        require(weft_buffer_create(device, variable->size,
-                                   WEFT_OPTIONS(weft_buffer_options, .data = variable->bytes),
-                                   &variable->buffer));
-        bound[count++] = (weft_argument){variable->binding->name, variable->buffer};
+        const struct variable *variable = &variables->items[i];
+        weft_data data = {sizeof data, variable->size, .input = !variable->is_zero,
+                          .output = variable->binding->writable, .mapped = variable->file};
+        data.memory = data.input || data.output ? variable->bytes : NULL;
+        if (variable->bytes)
+            require(weft_plan_set_data(plan, variable->binding->name, &data));
     }
-    require(weft_kernel_dispatch(kernel, bound, count, grid));
-    require(weft_device_wait(device));
-    for (size_t i = 0; i < variables->count; i++) {
-        struct variable *variable = &variables->items[i];
-        if (variable->buffer && variable->binding->writable)
-            require(weft_buffer_read(variable->buffer, 0, variable->bytes, variable->size));
-        weft_buffer_release(variable->buffer);
-    }
+    require(weft_plan_add_step(plan, step));
+    weft_status status = weft_plan_run(plan, options);
+    weft_plan_release(plan);
+    return status;
 }
 
 static void save_files(const struct save *saves, size_t count) {
@@ -127,29 +156,27 @@ static void print_writable(const struct variables *variables) {
 
 static void run_kernel(const struct arguments *arguments) {
     struct extent extent = read_extent(arguments);
-    weft_kernel_options options = read_kernel_options(arguments);
-    weft_module *module;
-    weft_device *device;
-    weft_kernel *kernel;
-    require(load_module(arguments, &module));
-    require(weft_device_open(option_value(arguments, OPTION_DEVICE), &device));
-    require(weft_kernel_create(device, module, &options, &kernel));
-    const weft_entry *entry = weft_kernel_get_info(kernel)->entry;
-
-    struct variables variables =
-        variables_create(module, weft_device_get_info(device)->max_binding_size);
-    assign_variables(&variables, &arguments->operands, entry);
+    weft_kernel_options kernel = read_kernel_options(arguments);
+    const weft_job_options *options = job_begin(arguments);
+    const struct words *split_words = &arguments->options[OPTION_SPLIT];
     const struct words *save_words = &arguments->options[OPTION_SAVE];
-    const struct save *saves = read_saves(&variables, save_words);
-    dispatch(device, kernel, &variables, grid_for(extent, entry));
-    if (save_words->count)
-        save_files(saves, save_words->count);
-    else
-        print_writable(&variables);
+    weft_step step = {sizeof step, .kernel = &kernel, .argument_count = split_words->count};
+    *(extent.in_threads ? &step.threads : &step.groups) = grid_for(extent);
+    require(load_module(arguments, &step.module));
 
-    weft_kernel_release(kernel);
-    weft_device_release(device);
-    weft_module_release(module);
+    /* No device binds more at once, and no array that splits has more than 2^32 elements. */
+    uint64_t size_limit = (uint64_t)UINT32_MAX << (split_words->count ? 6 : 0);
+    struct variables variables = variables_create(step.module, size_limit);
+    assign_variables(&variables, &arguments->operands, find_entry(step.module, kernel.entry));
+    const struct save *saves = read_saves(&variables, save_words);
+    step.arguments = read_splits(&variables, split_words);
+    bool has_results = job_end(options, run_step(&variables, &step, options));
+    if (has_results && save_words->count)
+        save_files(saves, save_words->count);
+    else if (has_results)
+        print_writable(&variables);
+    variables_release(&variables);
+    weft_module_release(step.module);
 }
 
 const struct command run_command = {
@@ -162,12 +189,18 @@ const struct command run_command = {
                "  VAR=FILE.npy     an array of the variable's scalar type\n"
                "  VAR=FILE.bin     raw bytes, in WGSL's layout\n"
                "  VAR=zeros:COUNT  an array of COUNT elements, all zero\n"
-               "  VAR.FIELD=VALUE  a number, or several with commas; fields left out are zero\n",
+               "  VAR.FIELD=VALUE  a number, or several with commas; fields left out are zero\n\n"
+               "Variables that are too large for the budget or the device go through in chunks,\n"
+               "along the grid's last axis, if they are declared to split:\n\n"
+               "  --split x          each thread has one element of x, in order\n"
+               "  --split x:640      each place of a thread on that axis has 640: a row\n"
+               "  --split x:1/group  each workgroup has one\n"
+               "  --split x+2        and 2 elements before and after those may be read\n",
     .example = "weft run scale.wgsl --threads 1000 x=x.npy y=zeros:1000 params.gain=2 "
                "--save y=y.npy",
     .subject = "a WGSL file",
     .takes_operands = true,
     .options = TAKES(ENTRY) | TAKES(GROUPS) | TAKES(THREADS) | TAKES(SET) | TAKES(SAVE) |
-               TAKES(DEVICE) | TAKES(UNCHECKED) | TAKES(STRICT),
+               TAKES(SPLIT) | JOB_OPTIONS | TAKES(UNCHECKED) | TAKES(STRICT),
     .run = run_kernel,
 };

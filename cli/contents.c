@@ -9,6 +9,20 @@ static bool is_whole(const struct place *place) {
     return place->type == place->variable->binding->type;
 }
 
+static void require_within_limit(const struct place *place, uint64_t size, uint64_t size_limit) {
+    if (size > size_limit)
+        fail("%s is too large: the limit is %" PRIu64 " bytes%s", place->name, size_limit,
+             size_limit > UINT32_MAX ? "" : " without --split");
+}
+
+static void leave_file(struct variable *variable) {
+    if (!variable->file)
+        return;
+    variable->bytes = memcpy(allocate(variable->size, 1), variable->bytes, variable->size);
+    weft_npy_release(variable->file);
+    variable->file = NULL;
+}
+
 /* Gives the place `size` bytes, all zero, and returns them. */
 static char *clear(const struct place *place, uint64_t size, uint64_t size_limit) {
     struct variable *variable = place->variable;
@@ -17,9 +31,9 @@ static char *clear(const struct place *place, uint64_t size, uint64_t size_limit
     uint64_t total = sets_size         ? place->offset + size
                      : variable->bytes ? variable->size
                                        : fixed_size;
-    if (size > size_limit || total > size_limit)
-        fail("%s is too large: this device binds at most %" PRIu64 " bytes", place->name,
-             size_limit);
+    require_within_limit(place, size > total ? size : total, size_limit);
+    leave_file(variable);
+    variable->is_zero = false;
     if (sets_size || !variable->bytes)
         variable->bytes = enlarge(variable->bytes, place->offset, total);
     else
@@ -53,6 +67,7 @@ static void assign_zeros(const struct place *place, const char *value, uint64_t 
         fail("%s is %s, which takes zeros:%" PRIu64 ", not %s", place->name, type->name, elements,
              value);
     clear(place, layout_size(type, count), size_limit);
+    place->variable->is_zero = is_whole(place);
 }
 
 static void assign_bytes(const struct place *place, const char *path, uint64_t size_limit) {
@@ -153,8 +168,20 @@ static void pack_scalar(void *context, weft_dtype dtype, char *scalar) {
     *packed += weft_dtype_size(dtype);
 }
 
-static void assign_array(const struct place *place, const weft_array *array, const char *path,
+/* Whether the kernel can read a large file where it lies. `copy` is what it would read otherwise.
+ */
+static bool can_stay_in_file(const struct place *place, const weft_array *array,
+                             const weft_array *copy) {
+    return is_whole(place) && !place->variable->binding->writable && !place->variable->bytes &&
+           array->flags == WEFT_ARRAY_MAPPED && (uintptr_t)array->data % 16 == 0 &&
+           !memcmp(array->strides, copy->strides, array->rank * sizeof *array->strides);
+}
+
+/* Takes over the file. */
+static void assign_array(const struct place *place, weft_npy *file, const char *path,
                          uint64_t size_limit) {
+    const weft_array *array = weft_npy_get_array(file);
+    struct variable *variable = place->variable;
     const weft_type *type = place->type;
     require_one_dtype(place);
     if (array->dtype != type->dtype)
@@ -167,24 +194,31 @@ static void assign_array(const struct place *place, const weft_array *array, con
     else
         require_clear_shape(place, array, path);
     uint64_t length = length_for(place, count, path);
-    char *bytes = clear(place, layout_size(type, length), size_limit);
     bool same_bytes = padded || !layout_has_padding(type);
-    char *packed = same_bytes ? bytes : allocate(count, weft_dtype_size(type->dtype));
-    weft_array copy = {.dtype = array->dtype, .data = packed};
+    weft_array copy = {.dtype = array->dtype};
     require(weft_array_set_shape(&copy, array->rank, array->shape));
+    variable->loaded = copy;
+    variable->loaded_type = type;
+    if (same_bytes && can_stay_in_file(place, array, &copy)) {
+        variable->size = layout_size(type, length);
+        require_within_limit(place, variable->size, size_limit);
+        variable->bytes = array->data;
+        variable->file = file;
+        return;
+    }
+    char *bytes = clear(place, layout_size(type, length), size_limit);
+    char *packed = copy.data = same_bytes ? bytes : allocate(count, weft_dtype_size(type->dtype));
     require(weft_array_copy(&copy, array));
     if (!same_bytes)
         layout_visit(type, length, bytes, unpack_scalar, &packed);
-    place->variable->loaded = copy;
-    place->variable->loaded_type = type;
+    weft_npy_release(file);
 }
 
 void place_assign(const struct place *place, const char *value, uint64_t size_limit) {
     if (has_extension(value, ".npy")) {
         weft_npy *file;
         require(weft_npy_open(value, &file));
-        assign_array(place, weft_npy_get_array(file), value, size_limit);
-        weft_npy_release(file);
+        assign_array(place, file, value, size_limit);
     } else if (has_extension(value, ".bin")) {
         assign_bytes(place, value, size_limit);
     } else if (!strncmp(value, "zeros:", strlen("zeros:"))) {

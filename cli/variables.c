@@ -13,6 +13,11 @@ struct variables variables_create(const weft_module *module, uint64_t size_limit
     return (struct variables){items, info->binding_count, size_limit};
 }
 
+void variables_release(const struct variables *variables) {
+    for (size_t i = 0; i < variables->count; i++)
+        weft_npy_release(variables->items[i].file);
+}
+
 uint64_t variable_length(const struct variable *variable) {
     struct tail tail = layout_tail(variable->binding->type);
     if (!tail.type || variable->size < tail.offset)

@@ -11,7 +11,8 @@ struct variable {
     /* The .npy array that was assigned last and where it went, to save in the same shape. */
     weft_array loaded;
     const weft_type *loaded_type;
-    weft_buffer *buffer;
+    bool is_zero;   /* it is all zeros:COUNT */
+    weft_npy *file; /* holds `bytes`, if they are used where they lie */
 };
 
 struct variables {
@@ -29,6 +30,7 @@ struct place {
 };
 
 struct variables variables_create(const weft_module *module, uint64_t size_limit);
+void variables_release(const struct variables *variables);
 
 /* Resolves VAR, then any number of .FIELD, .x and [INDEX]. */
 struct place variables_find(const struct variables *variables, const char *name);

@@ -80,6 +80,11 @@ struct ir_kernel *compile_indirect(struct arena *arena, const struct ir_kernel *
     return RUN(read_grid, RUN(zero_workgroup, compile_uniform_barriers(arena, kernel)));
 }
 
+struct ir_kernel *compile_windowed(struct arena *arena, const struct ir_kernel *kernel,
+                                   uint64_t windows) {
+    return RUN(remove_dead, RUN(open_windows, kernel, windows));
+}
+
 const char *compile_to_opencl(struct arena *arena, const struct ir_kernel *kernel,
                               enum f32_fidelity f32) {
     return compile_to_dialect(arena, compile_uniform_barriers(arena, kernel), &opencl_dialect, f32);

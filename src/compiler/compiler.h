@@ -5,6 +5,7 @@
 
 #include "compiler/lanes/gang_kernel.h"
 #include "compiler/spirv_code.h"
+#include "compiler/window_words.h"
 #include "weft/device.h"
 
 void module_retain(weft_module *module);
@@ -55,6 +56,14 @@ const struct ir_kernel *compile_uniform_barriers(struct arena *arena,
  * three workgroup counts, and runs that grid when it is launched with any row of workgroups. So it
  * needs nothing of the driver, and has none of its limits on a grid. */
 struct ir_kernel *compile_indirect(struct arena *arena, const struct ir_kernel *kernel);
+
+/* The kernel that runs a part of its grid, on a window onto the runtime-sized array of each binding
+ * whose bit is set in `windows`, and still sees the ids, counts and lengths of the whole. It has
+ * one more binding, a uniform of struct window_words. With any window it has another after that, a
+ * storage u32, which becomes 1 plus a binding's index if an access is in its array but outside its
+ * window. */
+struct ir_kernel *compile_windowed(struct arena *arena, const struct ir_kernel *kernel,
+                                   uint64_t windows);
 
 #define GPU_KERNEL_NAME "weft_kernel"
 enum { BY_VALUE_ALIGNMENT = 16, CUDA_STATIC_SHARED_LIMIT = 48 << 10, OPENCL_OFFSET_UNIT = 16 };

@@ -4,24 +4,27 @@
 #include "base/error.h"
 #include "plan/report.h"
 #include "plan/units.h"
+#include "runtime/runtime.h"
 
 static void enter(struct job *job) {
     job->device = job->options.plan ? NULL : job->placement.device;
     job->limits = &job->placement.limits;
-    job->on_cpu = job->placement.info->kind == WEFT_DEVICE_CPU;
-    job->reported = false;
+    job->on_cpu = job->placement.side == SIDE_CPU;
     job->written_unit = NULL;
     job_begin_stage(job, job->work->label, 0, 1);
 }
 
 weft_status job_describe(struct job *job, const struct work *step) {
     const struct placement *placement = &job->placement;
-    bool moves = placement->side == SIDE_GPU;
+    struct report *report = plan_report(job->options.plan);
+    bool moves = !job->on_cpu;
     uint64_t memory = step->memory || step->chunks ? step->memory : moves ? work_moved(step) : 0;
     uint64_t budget = MAX(job->limits->budget, 1);
     uint64_t chunks = step->chunks ? step->chunks : MAX(divide_up(memory, budget), 1);
     struct forecast forecast = placement_forecast(placement, job->work, step);
     struct sentence reason = placement_explain(placement, job->work);
+    if (step->note)
+        reason = sentence_format("%s; %s", reason.string, step->note);
     weft_step_info info = {
         .label = step->label,
         .decision = placement_decision(placement, chunks),
@@ -33,10 +36,9 @@ weft_status job_describe(struct job *job, const struct work *step) {
         .downloaded = moves ? step->output_bytes : 0,
         .memory = step->chunks ? memory : MIN(memory, budget),
         .seconds = forecast.seconds,
-        .setup_seconds = forecast.compile + (job->reported ? 0 : forecast.start),
+        .setup_seconds = forecast.compile + (report->info.gpu_steps ? 0 : forecast.start),
     };
-    job->reported = true;
-    return report_add(plan_report(job->options.plan), &info);
+    return report_add(report, &info);
 }
 
 void job_begin_stage(struct job *job, const char *label, double from, double to) {
@@ -74,7 +76,11 @@ static weft_status attempt(struct job *job, const struct job_methods *methods, v
     bool timed = placement_wants_time(placement, job->work);
     double start = timed ? clock_seconds() : 0;
     enter(job);
+    if (job->options.budget)
+        device_set_allowance(job->device, job->options.budget);
     weft_status status = methods->run(job, context);
+    if (job->options.budget)
+        device_set_allowance(job->device, 0);
     double seconds = timed ? clock_seconds() - start : 0;
     if (status == WEFT_OK)
         placement_learn(placement, job->work, seconds);

@@ -13,7 +13,7 @@ struct job {
     weft_device *device;
     /* What to keep to, in place of the device's own figures. */
     const struct limits *limits;
-    bool on_cpu; /* so host memory is used in place */
+    bool on_cpu; /* so host memory is used in place; not so where it stands in for a GPU */
 
     /* The rest is the planner's. */
     weft_job_options options;
@@ -21,7 +21,6 @@ struct job {
     struct placement placement;
     const char *label;
     double stage_from, stage_to;
-    bool reported;
     uint64_t written, to_write;
     const char *written_unit;
 };

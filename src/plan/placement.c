@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/process.h"
 #include "plan/history.h"
-#include "plan/interim.h"
+#include "plan/report.h"
 #include "plan/shared.h"
 #include "runtime/runtime.h"
 
@@ -140,6 +140,11 @@ static bool must_survey(const weft_job_options *options, const struct gpu *gpu) 
     return gpu->state == GPU_ABSENT && gpu->from_disk && options->plan;
 }
 
+static const struct gpu *find_gpu(const weft_job_options *options) {
+    const struct gpu *gpu = machine_gpu();
+    return gpu && must_survey(options, gpu) ? machine_survey() : gpu;
+}
+
 static weft_status judge(const weft_job_options *options, const struct work *work, weft_device *cpu,
                          struct placement *placement, enum reason *reason) {
     /* A driver may have been installed since. Asking again is lost in a job this long. */
@@ -150,6 +155,8 @@ static weft_status judge(const weft_job_options *options, const struct work *wor
         return FAIL_MEMORY();
     bool stands_in = gpu->state == GPU_ABSENT && options->limits;
     double gain = weigh(work, profile, placement);
+    if (options->plan && plan_report(options->plan)->info.gpu_steps)
+        placement->start = 0;
     double on_cpu = placement->estimates[SIDE_CPU].seconds;
     TRY(settle(stands_in ? cpu : open_handle(gpu), &gpu->info, options->limits, options->budget,
                placement));
@@ -166,9 +173,11 @@ static weft_status judge(const weft_job_options *options, const struct work *wor
         *reason = REASON_STAND_IN;
     else if (gain <= 0 || (gpu->state == GPU_UNKNOWN && on_cpu < seconds_to_wonder))
         *reason = REASON_CPU_FASTER;
+    else if (repays_setup(work, placement, gain, !options->plan))
+        *reason = REASON_GPU_FASTER;
     else
         *reason =
-            repays_setup(work, placement, gain, !options->plan) ? REASON_GPU_FASTER : REASON_SETUP;
+            work->history && work->history->forgone < 0 ? REASON_FAILED_EARLIER : REASON_SETUP;
     return WEFT_OK;
 }
 
@@ -177,9 +186,7 @@ static weft_status choose(const weft_job_options *options, const struct work *wo
     weft_device *cpu;
     enum reason reason;
     TRY(shared_device("cpu", &cpu));
-    placement->gpu = machine_gpu();
-    if (placement->gpu && must_survey(options, placement->gpu))
-        placement->gpu = machine_survey();
+    placement->gpu = find_gpu(options);
     TRY(judge(options, work, cpu, placement, &reason));
     if (reason == REASON_GPU_FASTER && !placement->device && !options->plan) {
         bool expected = placement->gpu->state == GPU_PRESENT;
@@ -198,15 +205,40 @@ static weft_status choose(const weft_job_options *options, const struct work *wo
     return WEFT_OK;
 }
 
+/* NULL leaves the choice to the planner. */
+static weft_status device_as_told(const weft_job_options *options, weft_device *home,
+                                  weft_device **out_device) {
+    *out_device = NULL;
+    if (!home || options->device || options->device_id)
+        TRY(placement_named_device(options, out_device));
+    *out_device = *out_device ? *out_device : home;
+    return WEFT_OK;
+}
+
+weft_status placement_limits(const weft_job_options *options, weft_device *home,
+                             struct limits *limits) {
+    struct placement placement;
+    weft_device *device;
+    TRY(device_as_told(options, home, &device));
+    const struct gpu *gpu = device ? NULL : find_gpu(options);
+    if (!device && !gpu)
+        return FAIL_MEMORY();
+    if (gpu && gpu->state == GPU_ABSENT)
+        TRY(shared_device("cpu", &device));
+    TRY(settle(device ? device : open_handle(gpu), gpu ? &gpu->info : NULL, options->limits,
+               options->budget, &placement));
+    *limits = placement.limits;
+    return WEFT_OK;
+}
+
 weft_status place(const weft_job_options *options, const struct work *work,
                   struct placement *placement) {
+    weft_device *told;
+    TRY(device_as_told(options, work->home, &told));
     placement->size = work_size(work);
-    weft_device *told = work->home;
-    if (!told || options->device || options->device_id)
-        TRY(placement_named_device(options, &told));
     placement->reason = work->home ? REASON_HOME : REASON_NAMED;
-    if (told || work->home)
-        return place_as_told(options, work, told ? told : work->home, placement);
+    if (told)
+        return place_as_told(options, work, told, placement);
     if (placement->size < small_size && !work->rough && !options->limits && !options->plan)
         return place_on_cpu(options, work, REASON_SMALL, placement);
     return choose(options, work, placement);

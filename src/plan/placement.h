@@ -16,6 +16,7 @@ enum reason {
     REASON_SMALL,
     REASON_CPU_FASTER,
     REASON_SETUP,
+    REASON_FAILED_EARLIER,
     REASON_HINT,
     REASON_SHORTFALL,
     REASON_NO_GPU,
@@ -39,6 +40,10 @@ struct placement {
 
 /* The device that the options or the environment name, or NULL for "auto". Borrowed. */
 weft_status placement_named_device(const weft_job_options *options, weft_device **out_device);
+
+/* The limits of the device that is named or `home`, or else of the GPU as far as it is known. */
+weft_status placement_limits(const weft_job_options *options, weft_device *home,
+                             struct limits *limits);
 
 /* Fails if the device is not the planner's to choose and cannot do the work. With `options->plan`,
  * it starts no GPU that it chooses, and the answer does not count as a run. */

@@ -62,6 +62,8 @@ struct sentence placement_explain(const struct placement *placement, const struc
         return sentence_format("within the given limits; there is no GPU, so the CPU stands in");
     case REASON_SMALL:
         return sentence_format("it is done before a GPU could answer");
+    case REASON_FAILED_EARLIER:
+        return sentence_format("the GPU failed at it earlier, and will be tried again later");
     case REASON_HINT:
         return sentence_format("its hint prefers the CPU");
     case REASON_SHORTFALL:

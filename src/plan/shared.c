@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/process.h"
-#include "plan/interim.h"
 #include "runtime/runtime.h"
 #include "weft/job.h"
 
@@ -20,7 +19,7 @@ static _Atomic(struct entry {
 
 static weft_device *find(const struct entry *entry, const char *id) {
     for (; entry; entry = entry->next)
-        if (!strcmp(entry->id, id) || !strcmp(weft_device_get_info(entry->device)->id, id))
+        if ((*id && !strcmp(entry->id, id)) || !strcmp(weft_device_get_info(entry->device)->id, id))
             return entry->device;
     return NULL;
 }
@@ -59,6 +58,17 @@ weft_status shared_device(const char *id, weft_device **out_device) {
     else
         memory_free(entry);
     return status;
+}
+
+weft_status shared_device_adopt(weft_device *device) {
+    struct entry *entry = memory_zeroed(sizeof *entry + 1);
+    if (!entry)
+        return FAIL_MEMORY();
+    entry->device = device;
+    entry->next = entries;
+    while (!atomic_compare_exchange_weak(&entries, &entry->next, entry))
+        continue;
+    return WEFT_OK;
 }
 
 weft_status weft_device_open_shared(const char *id, weft_device **out_device) {

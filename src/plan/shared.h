@@ -9,6 +9,9 @@
  */
 weft_status shared_device(const char *id, weft_device **out_device);
 
+/* Shares an open device under its id, in place of any other. It takes over the reference. */
+weft_status shared_device_adopt(weft_device *device);
+
 /* NULL unless it has been opened. It may be lost. */
 weft_device *shared_device_if_open(const char *id);
 

@@ -1,6 +1,5 @@
 #include "plan/stream_layout.h"
 
-#include "base/error.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/pool.h"
@@ -9,10 +8,11 @@
 #include <string.h>
 
 /* What one thread moves at a time, and the least that is worth waking it for. */
-enum { PIECE_BYTES = 128 << 10 };
+enum { PIECE_BYTES = 128 << 10, CHEAPER_THAN_A_COPY = 4 << 10 };
 
 struct block {
-    weft_buffer *buffer;
+    weft_buffer *buffer;  /* a GPU's */
+    weft_buffer *staging; /* the same slots, where the host can reach them */
     char *host;
 };
 
@@ -114,15 +114,22 @@ static void move_chunk(const struct flow *flow, struct stream_chunk chunk, bool 
 
 static weft_status transfer(const struct flow *flow, struct stream_chunk chunk, bool inward) {
     const struct block *block = block_of(flow, chunk);
+    weft_buffer *to = inward ? block->buffer : block->staging;
+    weft_buffer *from = inward ? block->staging : block->buffer;
+    uint64_t start = 0, end = 0;
     for (uint32_t i = 0; block->buffer && i < flow->stream->array_count; i++) {
         const struct stream_array *array = &flow->stream->arrays[i];
-        uint64_t size = part_of(flow->stream, array, chunk).size;
-        char *host = block->host + array->slot;
-        if (is_moved(flow, array, inward))
-            TRY(inward ? weft_buffer_write(block->buffer, array->slot, host, size)
-                       : weft_buffer_read(block->buffer, array->slot, host, size));
+        if (!is_moved(flow, array, inward))
+            continue;
+        /* Neighbouring slots go in one copy. */
+        if (array->slot < end || array->slot > end + CHEAPER_THAN_A_COPY) {
+            TRY(weft_buffer_copy(to, start, from, start, end - start));
+            start = end = array->slot;
+        }
+        start = start == end ? array->slot : start;
+        end = array->slot + part_of(flow->stream, array, chunk).size;
     }
-    return WEFT_OK;
+    return end > start ? weft_buffer_copy(to, start, from, start, end - start) : WEFT_OK;
 }
 
 static void bind_parts(const struct flow *flow, struct stream_chunk chunk) {
@@ -144,8 +151,9 @@ static void bind_parts(const struct flow *flow, struct stream_chunk chunk) {
 }
 
 static void note_written(const struct flow *flow, uint64_t rows) {
+    const struct stream *stream = flow->stream;
     if (flow->writes_callers)
-        job_wrote(flow->job, rows, flow->stream->rows, "rows");
+        job_wrote(flow->job, rows, stream->rows, stream->row_name ? stream->row_name : "rows");
 }
 
 static weft_status send(const struct flow *flow, struct stream_chunk chunk) {
@@ -160,6 +168,11 @@ static weft_status send(const struct flow *flow, struct stream_chunk chunk) {
 
 static weft_status receive(const struct flow *flow, struct stream_chunk chunk) {
     const struct stream *stream = flow->stream;
+    const struct block *block = block_of(flow, chunk);
+    if (block->buffer)
+        TRY(buffer_wait(block->staging));
+    if (stream->check)
+        TRY(stream->check(stream->context, chunk));
     move_chunk(flow, chunk, false);
     note_written(flow, chunk.first + chunk.rows);
     for (uint32_t i = 0; i < stream->array_count; i++) {
@@ -189,8 +202,8 @@ static weft_status open_blocks(struct flow *flow) {
         }
     for (uint32_t i = 0; size && i < flow->shape.depth; i++) {
         struct block *block = &flow->blocks[i];
-        if (!(block->host = memory_aligned(size)))
-            return FAIL_MEMORY();
+        TRY(staging_create(flow->job->device, size, &block->staging));
+        block->host = buffer_host(block->staging);
         if (!flow->job->on_cpu)
             TRY(buffer_create_uninitialised(flow->job->device, size, &block->buffer));
     }
@@ -215,7 +228,7 @@ weft_status stream_run(struct job *job, const struct stream *stream) {
     weft_status status = run_chunks(&flow);
     for (uint32_t i = 0; i < flow.shape.depth; i++) {
         weft_buffer_release(flow.blocks[i].buffer);
-        memory_free(flow.blocks[i].host);
+        weft_buffer_release(flow.blocks[i].staging);
     }
     return status;
 }

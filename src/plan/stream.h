@@ -9,6 +9,9 @@
 #include "plan/job.h"
 #include "runtime/runtime.h"
 
+/* The most chunks in flight: one being filled or drained, one computed, and one on the bus. */
+enum { STREAM_MAX_DEPTH = 3 };
+
 struct stream_array {
     uint64_t row_size; /* in bytes, as the kernel sees it */
     bool read, written;
@@ -55,8 +58,11 @@ struct stream {
     /* Optional: the chunk's rows are done with, so the pages behind `fill` and `drain` can go. With
      * it or a `mapped` array, chunks stay small enough to keep resident memory flat. */
     void (*passed)(void *context, struct stream_chunk chunk);
+    /* Optional: the chunk has been computed, and is not drained if this fails. */
+    weft_status (*check)(void *context, struct stream_chunk chunk);
     /* What is written is the job's own, not the caller's, so a fall-back stays possible. */
     bool scratch_output;
+    const char *row_name; /* for messages; default "rows" */
 };
 
 struct stream_shape {

@@ -3,11 +3,7 @@
 #ifndef WEFT_PLAN_STREAM_LAYOUT_H
 #define WEFT_PLAN_STREAM_LAYOUT_H
 
-#include "plan/interim.h"
 #include "plan/stream.h"
-
-/* One chunk is being filled or drained, one computed, and one on the bus. */
-enum { STREAM_MAX_DEPTH = 3 };
 
 static inline bool stream_is_staged(const struct stream *stream, const struct stream_array *array,
                                     bool on_cpu) {

@@ -60,6 +60,7 @@ struct work {
     uint32_t waits;    /* of the host for the device; default 1 */
 
     /* Only for the report. */
+    const char *note; /* follows the reason */
     uint64_t workgroups;
     uint64_t chunks; /* default: as many as `memory` needs under the budget */
 };

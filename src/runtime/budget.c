@@ -21,9 +21,23 @@ uint64_t budget_choose(const weft_device_info *info, uint64_t wanted) {
 
 uint64_t budget_staging_room(weft_device *device) {
     mutex_lock(device->books);
-    uint64_t room = device->pool.budget - device->pool.committed;
+    const struct memory_pool *pool = &device->pool;
+    uint64_t most = pool->allowance ? MIN(pool->ceiling, pool->budget) : pool->budget;
+    uint64_t room = most - MIN(most, pool->committed);
     mutex_unlock(device->books);
     return room;
+}
+
+void device_set_allowance(weft_device *device, uint64_t bytes) {
+    if (device_is_inherited(device))
+        return;
+    struct memory_pool *pool = &device->pool;
+    mutex_lock(device->books);
+    pool->allowance = MIN(bytes, pool->budget);
+    pool->ceiling = pool->committed + pool->allowance;
+    if (bytes)
+        pool_shrink(device, pool->ceiling);
+    mutex_unlock(device->books);
 }
 
 /* It keeps back what the slabs and slack of a few dozen small buffers can take. */

@@ -16,6 +16,8 @@ struct build {
 static void make_ir(void *context) {
     struct build *build = context;
     build->ir = compile_kernel(&build->arena, build->recipe->module, &build->recipe->options);
+    if (build->recipe->windowed)
+        build->ir = compile_windowed(&build->arena, build->ir, build->recipe->windows);
     if (build->recipe->indirect)
         build->ir = compile_indirect(&build->arena, build->ir);
 }
@@ -147,6 +149,13 @@ weft_status weft_kernel_create(weft_device *device, weft_module *module,
 weft_status kernel_create_by_value(weft_device *device, weft_module *module,
                                    const weft_kernel_options *options, weft_kernel **out_kernel) {
     return create(device, (struct kernel_recipe){module, .by_value = true}, options, out_kernel);
+}
+
+weft_status kernel_create_windowed(weft_device *device, weft_module *module,
+                                   const weft_kernel_options *options, uint64_t windows,
+                                   weft_kernel **out_kernel) {
+    struct kernel_recipe recipe = {module, .by_value = true, .windowed = true, .windows = windows};
+    return create(device, recipe, options, out_kernel);
 }
 
 weft_status kernel_create_from_text(weft_device *device, const char *name, const char *text,

@@ -35,7 +35,8 @@ static bool same_value(double a, double b) {
 static bool same_recipe(const struct kernel_recipe *kept, const struct kernel_recipe *wanted) {
     const weft_kernel_options *a = &kept->options, *b = &wanted->options;
     if (kept->module != wanted->module || kept->by_value != wanted->by_value ||
-        kept->indirect != wanted->indirect || a->unchecked != b->unchecked ||
+        kept->indirect != wanted->indirect || kept->windowed != wanted->windowed ||
+        kept->windows != wanted->windows || a->unchecked != b->unchecked ||
         a->constant_count != b->constant_count || !same_text(a->entry, b->entry))
         return false;
     for (size_t i = 0; i < a->constant_count; i++)

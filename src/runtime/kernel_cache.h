@@ -12,6 +12,8 @@ struct kernel_recipe {
     weft_kernel_options options;
     bool by_value; /* see kernel_create_by_value() */
     bool indirect; /* see compile_indirect() */
+    bool windowed; /* see compile_windowed() */
+    uint64_t windows;
 };
 
 /* Of a recipe that has compiled. */

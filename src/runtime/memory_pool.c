@@ -193,7 +193,9 @@ static uint32_t blocks_in_slab(const weft_device *device, enum memory_kind kind,
         class > (kind == MEMORY_STAGING ? LARGEST_STAGING_CLASS : LARGEST_CLASS))
         return 1;
     uint64_t count = MIN(MAX(USUAL_SLAB / class, FEWEST_BLOCKS), MOST_BLOCKS);
-    uint64_t most_bytes = MIN(device->pool.budget / 256, room_for(device, kind));
+    const struct memory_pool *pool = &device->pool;
+    uint64_t most_bytes =
+        MIN((pool->allowance ? pool->allowance : pool->budget) / 256, room_for(device, kind));
     return (uint32_t)MAX(MIN(count, most_bytes / class), 1);
 }
 
@@ -215,12 +217,14 @@ static weft_status grow(weft_device *device, enum memory_kind kind, uint64_t siz
     for (bool driver_refused = false;;) {
         uint32_t count = driver_refused ? 1 : blocks_in_slab(device, kind, size);
         uint64_t block_size = count > 1 ? class_size(size) : lone_size(size);
-        if (block_size > room_for(device, kind)) {
-            if (give_way(device)) {
-                if (find_idle(pool, &pool->heaps[kind], size))
-                    return WEFT_OK;
-                continue;
-            }
+        bool fits = block_size <= room_for(device, kind);
+        bool is_allowed = !pool->allowance || pool_held(pool) + count * block_size <= pool->ceiling;
+        if (!(fits && is_allowed) && give_way(device)) {
+            if (find_idle(pool, &pool->heaps[kind], size))
+                return WEFT_OK;
+            continue;
+        }
+        if (!fits) {
             block_size = round_up(MAX(size, 1), GRAIN);
             if (block_size > room_for(device, kind))
                 return refuse(device, kind, size);

@@ -25,6 +25,7 @@ struct memory_pool {
     uint64_t idle_bytes;
     uint64_t committed; /* the slabs that cannot give way, since a block of theirs is in use */
     uint64_t budget, peak, allocations;
+    uint64_t allowance, ceiling; /* see device_set_allowance(); 0 with none */
 };
 
 /* Each is called with the device's books held. */

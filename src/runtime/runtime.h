@@ -22,6 +22,10 @@ bool device_is_lost(const weft_device *device);
 /* The bytes that new buffers and staging can take between them, by the budget. */
 uint64_t device_room(weft_device *device);
 
+/* Has the pool hold no more than `bytes` beyond what is in use now, as far as it can without
+ * refusing anything: idle blocks give way, and slabs and staging are smaller. 0 ends that. */
+void device_set_allowance(weft_device *device, uint64_t bytes);
+
 /* The most of the budget that a buffer of this size takes when the pool holds nothing for it. A
  * pooled block that is reused may be up to a quarter larger. */
 uint64_t buffer_footprint(uint64_t size);
@@ -58,6 +62,11 @@ weft_status kernel_create_by_value(weft_device *device, weft_module *module,
 /* The same of WGSL that weft ships or generates. The caches make it cheap to ask again. */
 weft_status kernel_create_from_text(weft_device *device, const char *name, const char *text,
                                     const weft_kernel_options *options, weft_kernel **out_kernel);
+
+/* Like kernel_create_by_value(), with the bindings that compile_windowed() adds. */
+weft_status kernel_create_windowed(weft_device *device, weft_module *module,
+                                   const weft_kernel_options *options, uint64_t windows,
+                                   weft_kernel **out_kernel);
 
 /* Whether the entry's binding at `index` travels with the launch. */
 bool kernel_is_by_value(const weft_kernel *kernel, size_t index);

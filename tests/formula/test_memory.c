@@ -56,7 +56,7 @@ static weft_status scale(weft_formula *formula, uint64_t rows, double gain) {
 
 static void a_repeated_call_allocates_nothing(void **state) {
     (void)state;
-    for (int as_gpu = 0; as_gpu < 1; as_gpu++) {
+    for (int as_gpu = 0; as_gpu < 2; as_gpu++) {
         weft_formula *formula = create("x * abs(gain)");
         formula->as_gpu = as_gpu;
         assert_ok(scale(formula, 1000, 1));

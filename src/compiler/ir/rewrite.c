@@ -1,5 +1,7 @@
 #include "compiler/ir/rewrite.h"
 
+#include <string.h>
+
 ir_value ir_following(const struct ir_kernel *kernel, ir_value id) {
     while (++id < kernel->insts.count)
         if (ir_at(kernel, id)->op > IR_CONSTANT)
@@ -33,6 +35,30 @@ void ir_rewrite_begin(struct ir_rewrite *r, struct arena *arena, const struct ir
         if (inst->op == IR_EXIT && !exits_to_next(old, id))
             r->dissolved[inst->immediate] = false;
     }
+}
+
+uint32_t ir_rewrite_add_binding(struct ir_rewrite *r, const weft_binding *binding) {
+    struct ir_kernel *kernel = r->b.kernel;
+    uint32_t index = (uint32_t)kernel->entry.binding_count;
+    enum ir_space space = binding->uniform ? IR_SPACE_UNIFORM : IR_SPACE_STORAGE;
+    const struct ir_variable variable = {binding->name, space, binding->type, binding->writable};
+    uint32_t last = ir_add_variable(&r->b, variable);
+    struct ir_variable *variables = kernel->variables.items;
+    memmove(&variables[index + 1], &variables[index], (last - index) * sizeof *variables);
+    variables[index] = variable;
+
+    const weft_binding **bindings = ARENA_ARRAY(r->b.arena, const weft_binding *, index + 1);
+    for (uint32_t i = 0; i < index; i++)
+        bindings[i] = kernel->entry.bindings[i];
+    bindings[index] = binding;
+    kernel->entry.bindings = bindings;
+    kernel->entry.binding_count++;
+    return index;
+}
+
+void ir_rewrite_renumber(struct ir_rewrite *r) {
+    if (r->inst.op == IR_ADDRESS && r->inst.immediate >= r->old->entry.binding_count)
+        r->inst.immediate += r->b.kernel->entry.binding_count - r->old->entry.binding_count;
 }
 
 ir_value ir_rewrite_value(struct ir_rewrite *r, ir_value old) {

@@ -28,6 +28,11 @@ bool ir_rewrite_next(struct ir_rewrite *r);
 /* Appends `r->inst`, which the pass may have changed. */
 ir_value ir_rewrite_copy(struct ir_rewrite *r);
 
+/* Gives the kernel one more binding, and returns its variable. Bindings come first among the
+ * variables, so the others move up: call ir_rewrite_renumber() for each instruction. */
+uint32_t ir_rewrite_add_binding(struct ir_rewrite *r, const weft_binding *binding);
+void ir_rewrite_renumber(struct ir_rewrite *r);
+
 /* The new kernel's value for an old one. */
 ir_value ir_rewrite_value(struct ir_rewrite *r, ir_value old);
 

@@ -31,6 +31,10 @@ struct ir_kernel *pass_zero_workgroup(struct arena *arena, const struct ir_kerne
  * vec4<u32>. Barriers must be uniform, and workgroup variables already zeroed by the kernel. */
 struct ir_kernel *pass_read_grid(struct arena *arena, const struct ir_kernel *kernel);
 
+/* Has the kernel run a part of its grid on parts of its arrays; see compile_windowed(). */
+struct ir_kernel *pass_open_windows(struct arena *arena, const struct ir_kernel *kernel,
+                                    uint64_t windows);
+
 /* A count past this, on an axis with so many threads, makes an indirect dispatch run nothing. */
 static inline uint32_t most_indirect_groups(uint32_t threads) {
     return (uint32_t)(((uint64_t)1 << 32) / MAX(threads, 2));

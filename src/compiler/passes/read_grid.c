@@ -1,32 +1,11 @@
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/passes.h"
 
-#include <string.h>
-
 static const weft_type word_type = {WEFT_TYPE_SCALAR, WEFT_U32, "u32", 4, 4};
 static const weft_type counts_type = {WEFT_TYPE_VECTOR, WEFT_U32, "vec4<u32>", 16, 16, 4, 4,
                                       &word_type};
 static const weft_binding counts_binding = {"the workgroup counts", .uniform = true,
                                             .type = &counts_type};
-
-/* Bindings come first among the variables, so the others move up by one. */
-static uint32_t add_binding(struct ir_builder *b) {
-    struct ir_kernel *kernel = b->kernel;
-    uint32_t index = (uint32_t)kernel->entry.binding_count;
-    const struct ir_variable variable = {counts_binding.name, IR_SPACE_UNIFORM, &counts_type};
-    uint32_t last = ir_add_variable(b, variable);
-    struct ir_variable *variables = kernel->variables.items;
-    memmove(&variables[index + 1], &variables[index], (last - index) * sizeof *variables);
-    variables[index] = variable;
-
-    const weft_binding **bindings = ARENA_ARRAY(b->arena, const weft_binding *, index + 1);
-    for (uint32_t i = 0; i < index; i++)
-        bindings[i] = kernel->entry.bindings[i];
-    bindings[index] = &counts_binding;
-    kernel->entry.bindings = bindings;
-    kernel->entry.binding_count++;
-    return index;
-}
 
 struct turn {
     ir_value counts[4], group[3];
@@ -74,11 +53,10 @@ struct ir_kernel *pass_read_grid(struct arena *arena, const struct ir_kernel *ke
     struct ir_rewrite r;
     struct turn turn;
     ir_rewrite_begin(&r, arena, kernel);
-    uint32_t binding = add_binding(&r.b);
+    uint32_t binding = ir_rewrite_add_binding(&r, &counts_binding);
     begin_turns(&r.b, &turn, binding);
     while (ir_rewrite_next(&r)) {
-        if (r.inst.op == IR_ADDRESS && r.inst.immediate >= binding)
-            r.inst.immediate++;
+        ir_rewrite_renumber(&r);
         ir_value input =
             r.inst.op == IR_INPUT ? input_of_turn(&r.b, &turn, (unsigned)r.inst.immediate) : 0;
         r.map[r.id] = input ? input : ir_rewrite_copy(&r);

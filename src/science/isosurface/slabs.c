@@ -1,7 +1,7 @@
 #include "science/isosurface/slabs.h"
 
 #include "base/error.h"
-#include "plan/interim.h"
+#include "runtime/runtime.h"
 #include "science/isosurface/cases.h"
 #include "science/mesh/mesh.h"
 
