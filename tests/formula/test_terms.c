@@ -56,7 +56,7 @@ static void numbers_keep_their_values(void **state) {
     (void)state;
     const double values[] = {0.1, -0.0, 5e-324, 1e22, -INFINITY, NAN};
     for (size_t i = 0; i < COUNT_OF(values); i++) {
-        double out;
+        double out = 1;
         weft_formula *formula = finish(number(weft_array_number(values[i])));
         assert_ok(run(formula, scalar(WEFT_F64, &out), NULL, 0));
         assert_true(identical(out, values[i]));
