@@ -228,11 +228,20 @@ static void dispatches_with_no_wait_hold_no_more_memory(void **state) {
     weft_kernel_release(kernel);
 }
 
+/* Sanitized runs also find what the host leaks. */
+static void opening_and_closing_leaves_nothing(void **state) {
+    (void)state;
+    for (int i = 0; i < 300; i++)
+        assert_ok(run_job(i % 2 ? SIMULATED_GPU_ID : "cpu:interp"));
+    assert_int_equal(simulation.live_bytes, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(each_host_allocation_may_fail, start, start),
         cmocka_unit_test_setup_teardown(each_backend_call_may_fail, start, start),
         cmocka_unit_test_setup_teardown(a_lost_device_refuses_all_further_work, start, start),
+        cmocka_unit_test_setup_teardown(opening_and_closing_leaves_nothing, start, start),
         cmocka_unit_test_setup_teardown(the_pool_gives_way_when_the_driver_is_full, start, start),
     };
     const struct CMUnitTest on_each_device[] = {
