@@ -9,6 +9,7 @@ void call_allocate(struct arena *arena, struct call *call) {
     LIST_FOR (i, &call->expression->inputs)
         call->names[i] = call->expression->inputs.items[i].info.name;
     call->inputs = ARENA_ARRAY(arena, const weft_array *, call->expression->inputs.count);
+    call->described = ARENA_ARRAY(arena, weft_array, call->expression->inputs.count);
     call->types = ARENA_ARRAY(arena, struct input_type, call->expression->inputs.count);
     call->requested = ARENA_ARRAY(arena, uint32_t, call->expression->outputs.count);
 }
@@ -43,12 +44,37 @@ static uint32_t find_input(const struct call *call, const char *name, size_t pos
     return expression_find_input(call->expression, name, strlen(name));
 }
 
+void description_copy(weft_array *to, const weft_array *from) {
+    to->dtype = from->dtype;
+    to->flags = from->flags;
+    to->rank = from->rank;
+    to->buffer = from->buffer;
+    for (uint32_t axis = 0; axis < from->rank; axis++) {
+        to->shape[axis] = from->shape[axis];
+        to->strides[axis] = from->strides[axis];
+    }
+}
+
+static weft_status describe_input(struct call *call, uint32_t index) {
+    const weft_array *array = call->inputs[index];
+    weft_array *described = &call->described[index];
+    if (array ? description_equal(described, array) : !described->dtype)
+        return WEFT_OK;
+    call->is_known = false;
+    described->dtype = WEFT_DTYPE_NONE;
+    call->types[index] = (struct input_type){ROLE_DEFAULT};
+    if (!array)
+        return WEFT_OK;
+    TRY(call_blame_input(call, index, array_check_description(array)));
+    description_copy(described, array);
+    call->types[index] = type_of(array);
+    return WEFT_OK;
+}
+
 static weft_status bind_inputs(struct call *call) {
     uint32_t known = call->expression->inputs.count;
-    for (uint32_t index = 0; index < known; index++) {
+    for (uint32_t index = 0; index < known; index++)
         call->inputs[index] = NULL;
-        call->types[index] = (struct input_type){ROLE_DEFAULT};
-    }
     for (size_t i = 0; i < call->given_count; i++) {
         const weft_operand *given = &call->given_inputs[i];
         if (!given->name)
@@ -58,10 +84,10 @@ static weft_status bind_inputs(struct call *call) {
             continue;
         if (call->inputs[index])
             return FAIL(WEFT_ERROR_ARGUMENT, "input '%s' is given twice", given->name);
-        TRY(call_blame_input(call, index, array_check_description(&given->array)));
         call->inputs[index] = &given->array;
-        call->types[index] = type_of(&given->array);
     }
+    for (uint32_t index = 0; index < known; index++)
+        TRY(describe_input(call, index));
     return WEFT_OK;
 }
 
@@ -84,10 +110,12 @@ static weft_status bind_outputs(struct call *call, size_t count) {
     if (!count || count > known)
         return FAIL(WEFT_ERROR_ARGUMENT, "the formula has %u output%s, but %zu are given", known,
                     known == 1 ? "" : "s", count);
+    call->is_known &= call->output_count == count;
     call->output_count = (uint32_t)count;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t index = call->requested[i] =
-            expression_find_output(call->expression, call->outputs[i].name);
+        uint32_t index = expression_find_output(call->expression, call->outputs[i].name);
+        call->is_known &= call->requested[i] == index;
+        call->requested[i] = index;
         if (index == known)
             return refuse_output_name(call->expression, call->outputs[i].name);
         for (uint32_t earlier = 0; earlier < i; earlier++)

@@ -82,7 +82,7 @@ static enum route route_staged(struct slab *slab, uint32_t index) {
     for (uint32_t axis = 0; axis < view->rank; axis++)
         view->shape[axis] = has_axis(moves, axis) ? view->shape[axis] : 1;
     slab->program->reachable[index].offset = slab->held_size;
-    slab->held_size += round_up(size, MAX(limits->binding_alignment, BUFFER_PADDING));
+    slab->held_size += round_up(size, sweep_alignment(&slab->evaluation->sweeper));
     return ROUTE_HELD;
 }
 
@@ -322,9 +322,7 @@ weft_status pass_run(struct evaluation *evaluation, const struct pass *pass, dou
         slab.is_callers |=
             is_output(&slab, i) && !program_owns(program, pass_array(program, pass, i));
     }
-    LIST_FOR (i, &pass->body->parameters)
-        body_set_parameter(pass->body, i,
-                           program->values[pass->body->parameters.items[i].node].element);
+    pass_set_parameters(program, pass);
 
     uint64_t results = domain_count(&domain, ~domain.reduced), most = slab_results(&slab, &domain);
     double pace = results ? (to - from) / (double)results : 0;

@@ -20,6 +20,12 @@ static inline uint32_t pass_array_count(const struct pass *pass) {
     return pass->body->inputs.count + pass->body->root_count;
 }
 
+static inline void pass_set_parameters(const struct program *program, const struct pass *pass) {
+    LIST_FOR (i, &pass->body->parameters)
+        body_set_parameter(pass->body, i,
+                           program->values[pass->body->parameters.items[i].node].element);
+}
+
 /* The inputs, then the outputs. */
 const weft_array *pass_array(const struct program *program, const struct pass *pass,
                              uint32_t index);

@@ -53,6 +53,8 @@ static void allocate_tables(struct program *program) {
     program->check_values = ARENA_ARRAY(arena, uint8_t, checks);
     program->passes = ARENA_ARRAY(arena, struct pass, reductions + 2 * targets);
     program->temporaries = ARENA_ARRAY(arena, weft_array, reductions + targets);
+    program->repeat.outputs = ARENA_ARRAY(arena, weft_array, targets);
+    program->repeat.leads = ARENA_ARRAY(arena, uint64_t, arrays);
     program->views = ARENA_ARRAY(arena, weft_array, arrays);
     program->slab_views = ARENA_ARRAY(arena, weft_array, arrays);
     program->reachable = ARENA_ARRAY(arena, weft_array, arrays);

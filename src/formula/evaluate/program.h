@@ -2,8 +2,7 @@
 #ifndef WEFT_EVALUATE_PROGRAM_H
 #define WEFT_EVALUATE_PROGRAM_H
 
-#include "formula/evaluate/call.h"
-#include "formula/sweep/sweep.h"
+#include "formula/evaluate/repeat.h"
 #include "plan/stream.h"
 
 /* A value that must end up in an array: an output, or a check. */
@@ -66,6 +65,8 @@ struct program {
     uint32_t pass_count, checked_after; /* the passes before the checks are known */
     weft_array *temporaries;
     uint32_t temporary_count;
+
+    struct repeat repeat;
 
     /* For each array of the pass that is running. */
     weft_array *views, *slab_views, *reachable;

@@ -48,7 +48,7 @@ static weft_status place_temporaries(struct evaluation *evaluation, struct tempo
     for (uint32_t i = 0; i < program->temporary_count; i++) {
         weft_array *array = &program->temporaries[i];
         uint64_t size = round_up(weft_array_get_count(array) * weft_dtype_size(array->dtype),
-                                 MAX(limits->binding_alignment, BUFFER_PADDING));
+                                 sweep_alignment(&evaluation->sweeper));
         uint64_t *used = size <= room - on_device ? &on_device : &on_host;
         array->data = used == &on_host ? &anywhere : NULL;
         array->buffer = NULL;
@@ -100,12 +100,18 @@ static weft_status run_passes(struct evaluation *evaluation) {
     return WEFT_OK;
 }
 
+static bool is_plain(const struct run *run) {
+    return !run->options->plan && !run->options->limits && !run->as_gpu;
+}
+
 static weft_status run_on_device(struct job *job, void *context) {
     struct evaluation evaluation = begin(context, job);
     struct temporaries memory = {0};
     weft_status status = place_temporaries(&evaluation, &memory);
     if (status == WEFT_OK)
         status = run_passes(&evaluation);
+    if (status == WEFT_OK && !evaluation.staged && is_plain(context))
+        repeat_remember(evaluation.program, &evaluation.sweeper, job->work);
     weft_buffer_release(memory.buffer);
     file_release(&memory.host);
     return status;
@@ -151,11 +157,32 @@ static weft_status describe_passes(struct job *job, void *context) {
     return WEFT_OK;
 }
 
-weft_status run_job(struct run *run, const weft_job_options *options) {
-    static const struct job_methods methods = {run_on_device, describe_passes};
+static weft_status prepare(struct run *run) {
+    run->program->repeat.device = 0;
+    TRY(run_check_operands(run));
+    TRY(program_find_values(run->program));
+    return program_schedule(run->program);
+}
+
+static weft_status run_again(struct job *job, void *context) {
+    struct run *run = context;
+    if (device_serial(job->device) != run->program->repeat.device) {
+        TRY(prepare(run));
+        return run_on_device(job, run);
+    }
+    TRY(program_find_values(run->program));
+    return repeat_launch(run->program);
+}
+
+weft_status run_job(struct run *run) {
+    static const struct job_methods first_time = {run_on_device, describe_passes},
+                                    again = {run_again};
     struct program *program = run->program;
+    if (is_plain(run) && repeat_bind(program))
+        return job_run(run->options, &program->repeat.work, &again, run);
+    TRY(prepare(run));
     struct work work = {"formula", run->home, &program->history, .waits = program->pass_count};
     for (uint32_t i = 0; i < program->pass_count; i++)
         add_work(program, &program->passes[i], &work);
-    return job_run(options, &work, &methods, run);
+    return job_run(run->options, &work, &first_time, run);
 }

@@ -55,8 +55,7 @@ void workspaces_free(struct workspaces *workspaces) {
         release(workspaces->idle[i]);
 }
 
-weft_status workspace_program(struct workspace *workspace, bool narrow,
-                              struct program **out_program) {
+static weft_status put_program_first(struct workspace *workspace, bool narrow) {
     struct program **programs = workspace->programs, *found;
     size_t slot = 0;
     while (slot < KEPT_PROGRAMS &&
@@ -70,6 +69,18 @@ weft_status workspace_program(struct workspace *workspace, bool narrow,
     }
     for (; slot; slot--)
         programs[slot] = programs[slot - 1];
-    *out_program = programs[0] = found;
+    programs[0] = found;
+    return WEFT_OK;
+}
+
+weft_status workspace_program(struct workspace *workspace, bool narrow,
+                              struct program **out_program) {
+    if (!workspace->call.is_known) {
+        TRY(put_program_first(workspace, narrow));
+        workspace->programs[0]->repeat.device = 0;
+        TRY(program_find_shapes(workspace->programs[0]));
+        workspace->call.is_known = true;
+    }
+    *out_program = workspace->programs[0];
     return WEFT_OK;
 }

@@ -24,7 +24,8 @@ weft_status workspace_take(struct workspaces *workspaces, const struct expressio
 void workspace_return(struct workspaces *workspaces, struct workspace *workspace);
 void workspaces_free(struct workspaces *workspaces);
 
-/* Finds or makes the program for the workspace's call, which lives until the next. */
+/* Finds or makes the program for the workspace's call, and finds its shapes. It lives until the
+ * next. */
 weft_status workspace_program(struct workspace *workspace, bool narrow,
                               struct program **out_program);
 

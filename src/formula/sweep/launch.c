@@ -15,7 +15,7 @@ static struct kernel_operand range_of(const struct launch *launch, const struct 
         return (struct kernel_operand){.host = (char *)array->data + span.start,
                                        .size = (uint64_t)(span.end - span.start)};
     uint64_t start = array->offset + (uint64_t)span.start, end = array->offset + (uint64_t)span.end;
-    start &= ~(MAX(sweeper->limits->binding_alignment, VECTOR_BYTES) - 1);
+    start &= ~(sweep_alignment(sweeper) - 1);
     /* A device that checks ranges needs the last vector or word whole, and its buffers have room.
      */
     end = (end + VECTOR_BYTES - 1) & ~(uint64_t)(VECTOR_BYTES - 1);

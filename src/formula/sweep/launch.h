@@ -4,8 +4,6 @@
 
 #include "formula/sweep/sweep.h"
 
-enum { VECTOR_BYTES = 16 };
-
 struct launch {
     struct body *body; /* its form is the launch's */
     struct domain

@@ -37,7 +37,7 @@ static uint32_t axis_to_cut(const struct sweeper *sweeper, const struct sweep *s
     uint64_t count = count_along(box->extents, domain->rank, ALL_AXES);
     if (count > MOST_ELEMENTS)
         return outermost_axis(domain, box, ALL_AXES);
-    uint64_t slack = MAX(sweeper->limits->binding_alignment, VECTOR_BYTES) + VECTOR_BYTES;
+    uint64_t slack = sweep_alignment(sweeper) + VECTOR_BYTES;
     uint64_t most = MIN(sweeper->limits->max_binding_size, INT32_MAX);
     for (uint32_t i = count ? 0 : sweep->body->inputs.count;
          i < sweep->body->inputs.count + sweep->body->root_count; i++) {

@@ -10,6 +10,8 @@
 #include "formula/sweep/domain.h"
 #include "plan/limits.h"
 
+enum { VECTOR_BYTES = 16 };
+
 /* Where sweeps run, and what they have done there. */
 struct sweeper {
     weft_device *device; /* NULL to run nothing, and then arrays need no memory */
@@ -35,6 +37,11 @@ struct sweep {
 /* Sweeps one box. A reduction's boxes come in C order, as domain_box() gives them, and its outputs
  * are written with their last elements. The box may be empty only along a reduced axis. */
 weft_status sweep_box(struct sweeper *sweeper, struct sweep *sweep, const struct box *box);
+
+/* What the start of each binding in a buffer is a multiple of. */
+static inline uint64_t sweep_alignment(const struct sweeper *sweeper) {
+    return MAX(sweeper->limits->binding_alignment, VECTOR_BYTES);
+}
 
 /* The most bytes of states that a box holds, besides those that are carried. */
 uint64_t sweep_state_room(const struct sweeper *sweeper);
