@@ -269,9 +269,9 @@ fn crossing(start: real, end: real, threshold: real) -> f32 {
 // Where the gradient says nothing, the edge's own direction stands in.
 fn outward_normal(downhill: vec3<real>, along_edge: vec3f) -> vec3f {
     let sizes = abs(downhill);
-    let largest = max(sizes.x, max(sizes.y, sizes.z));
-    let known = is_finite(sizes.x) && is_finite(sizes.y) && is_finite(sizes.z) && largest > 0.0;
-    let normal = piece.to_normal * select(along_edge, vec3f(downhill / largest), known);
+    let scale = 1.0 / max(sizes.x, max(sizes.y, sizes.z));
+    let known = is_finite(sizes.x) && is_finite(sizes.y) && is_finite(sizes.z) && is_finite(scale);
+    let normal = piece.to_normal * select(along_edge, vec3f(downhill * scale), known);
     return normal * (1.0 / sqrt(dot(normal, normal)));
 }
 
