@@ -66,7 +66,7 @@ def test_a_reader_that_merges_vertices_keeps_a_field_of_ties_closed(weft):
     assert trimesh.load_mesh("m.ply", process=True).is_watertight
 
 
-@pytest.mark.parametrize("dtype", [">f4", "f8"])
+@pytest.mark.parametrize("dtype", ["?", "u1", "i2", ">u2", "i4", "u8", "f2", ">f4", "f8"])
 def test_any_dtype_and_order(weft, dtype):
     field = np.random.default_rng(2).integers(0, 2, (5, 6, 7))
     np.save("plain.npy", field.astype("f4"))

@@ -23,18 +23,19 @@ static const weft_surface *only(const weft_mesh *mesh) {
     return weft_mesh_get_surface(mesh, 0);
 }
 
-/* Software drivers and the C compiler take seconds over each further kernel. */
-static void skip_slow_compilers(void) {
+/* Software drivers and the C compiler take seconds over each kernel, and drivers long over each
+ * launch. Naming such a device in $WEFT_TEST_DEVICES gives it every test in full. */
+static bool gets_a_sample(void) {
     weft_device_kind kind = weft_device_get_info(test_device)->kind;
-    bool slow = kind == WEFT_DEVICE_SOFTWARE || !strcmp(test_device_id, "cpu:native");
-    if (slow && !getenv("WEFT_TEST_DEVICES"))
-        skip_because("it compiles slowly here; name the device in WEFT_TEST_DEVICES");
+    bool slow = kind == WEFT_DEVICE_SOFTWARE || !strcmp(test_device_id, "cpu:native") ||
+                !strcmp(test_device_id, "simulated");
+    return slow && !getenv("WEFT_TEST_DEVICES");
 }
 
 static void every_case_is_closed_and_encloses_its_corners(void **state) {
     (void)state;
     weft_array field = new_field(WEFT_F32, 4, 4, 4);
-    for (unsigned inside = 0; inside < 256; inside++) {
+    for (unsigned inside = 0; inside < 256; inside += gets_a_sample() ? 15 : 1) {
         for (unsigned c = 0; c < 8; c++)
             *value_at(&field, 1 + c % 2, 1 + c / 2 % 2, 1 + c / 4) = (float)(inside >> c & 1);
         weft_mesh *mesh = extract(&field, 0.5);
@@ -297,9 +298,34 @@ static void a_field_on_the_device_is_read_where_it_is(void **state) {
     free(field.data);
 }
 
+static void other_dtypes_and_strides_give_the_same_mesh(void **state) {
+    (void)state;
+    if (gets_a_sample())
+        skip_because("this device gets only a sample");
+    enum { N0 = 19, N1 = 21, N2 = 11, COUNT = N0 * N1 * N2 };
+    weft_array field = random_field(5, N0, N1, N2, false);
+    int16_t *backwards = calloc(COUNT, sizeof *backwards);
+    weft_array other = {WEFT_I16, .rank = 3, .data = backwards + COUNT - 1, .shape = {N0, N1, N2},
+                        .strides = {-2, -2L * N0, -2L * N0 * N1}};
+    for (int at = 0; at < COUNT; at++) {
+        float *value = value_at(&field, at % N0, at / N0 % N1, at / N0 / N1);
+        *value *= 4;
+        backwards[COUNT - 1 - at] = (int16_t)*value;
+    }
+    weft_mesh *wanted = extract_with(&field, both_signs, 2, NULL);
+    weft_array resident = upload(&other, backwards, sizeof *backwards * COUNT, 0);
+    assert_gives(&other, wanted);
+    assert_gives(&resident, wanted);
+    weft_buffer_release(resident.buffer);
+    weft_mesh_release(wanted);
+    free(backwards);
+    free(field.data);
+}
+
 static void f64_is_not_narrowed(void **state) {
     (void)state;
-    skip_slow_compilers();
+    if (gets_a_sample())
+        skip_because("this device gets only a sample");
     if (!(weft_device_get_info(test_device)->features & WEFT_FEATURE_F64))
         skip_because("the device has no f64");
     const double scales[] = {1, 1e-200, 1e200};
@@ -330,7 +356,8 @@ int main(void) {
         cmocka_unit_test(a_value_at_the_level_is_outside_and_joins_no_vertices),
         cmocka_unit_test(any_budget_gives_the_same_bits),
         cmocka_unit_test(a_field_on_the_device_is_read_where_it_is),
+        cmocka_unit_test(other_dtypes_and_strides_give_the_same_mesh),
         cmocka_unit_test(f64_is_not_narrowed),
     };
-    return run_on_each_device(tests);
+    return run_on_each_device_and_simulated(tests);
 }

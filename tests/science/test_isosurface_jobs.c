@@ -1,6 +1,7 @@
 /* Isosurfaces as jobs: plans, cancellation, and what is refused. */
 #include "science/isosurface/isosurface.h"
 #include "science/surfaces.h"
+#include "support/simulated_gpu.h"
 
 static const double levels[] = {0.5, -0.5};
 
@@ -87,6 +88,62 @@ static void a_source_is_asked_for_slabs_and_always_ended(void **state) {
     free(field.data);
 }
 
+static void a_gpu_keeps_to_a_budget(void **state) {
+    (void)state;
+    weft_array field = random_field(2, 64, 48, 40, false);
+    weft_mesh *whole, *mesh;
+    assert_ok(weft_isosurface_extract(&field, levels, 2, NULL, ON_CPU(), &whole));
+    for (uint64_t budget = 150000; budget < 3000000; budget *= 3) {
+        weft_job_options job = {sizeof job, .budget = budget};
+        assert_ok(simulated_gpu_open(0, &job.device));
+        assert_ok(weft_isosurface_extract(&field, levels, 2, NULL, &job, &mesh));
+        assert_same_mesh(mesh, whole);
+        weft_mesh_release(mesh);
+        weft_memory_usage usage = {sizeof usage};
+        assert_ok(weft_device_get_usage(job.device, &usage));
+        assert_int_equal(usage.used, 0);
+        assert_in_range(usage.peak, 1, budget);
+        assert_ok(weft_plan_create(&job.plan));
+        assert_ok(weft_isosurface_extract(&field, levels, 2, NULL, &job, &mesh));
+        assert_in_range(weft_plan_get_info(job.plan)->peak_memory, 1, budget);
+        weft_plan_release(job.plan);
+        /* The device's own budget is one that the runtime enforces. */
+        assert_ok(weft_device_set_budget(job.device, budget));
+        assert_ok(weft_isosurface_extract(
+            &field, levels, 2, NULL, WEFT_OPTIONS(weft_job_options, .device = job.device), &mesh));
+        assert_same_mesh(mesh, whole);
+        weft_mesh_release(mesh);
+        weft_device_release(job.device);
+    }
+    weft_mesh_release(whole);
+    free(field.data);
+}
+
+static void a_failure_at_any_call_gives_an_error_or_the_right_mesh(void **state) {
+    (void)state;
+    weft_array field = random_field(3, 5, 6, 7, false);
+    weft_mesh *whole, *mesh;
+    assert_ok(weft_isosurface_extract(&field, levels, 1, NULL, ON_CPU(), &whole));
+    for (uint64_t call = 1, calls = 1; call <= calls; call++) {
+        weft_job_options job = {sizeof job};
+        assert_ok(simulated_gpu_open(0, &job.device));
+        simulation.calls = 0;
+        simulation.failing_call = call;
+        simulation.failure = call % 2 ? WEFT_ERROR_MEMORY : WEFT_ERROR_DEVICE;
+        if (weft_isosurface_extract(&field, levels, 1, NULL, &job, &mesh) == WEFT_OK)
+            assert_same_mesh(mesh, whole);
+        else
+            assert_null(mesh);
+        calls = simulation.calls + (simulation.calls >= call);
+        simulation.failing_call = 0;
+        weft_mesh_release(mesh);
+        weft_device_release(job.device);
+        assert_int_equal(simulation.live_objects, 0);
+    }
+    weft_mesh_release(whole);
+    free(field.data);
+}
+
 static void assert_refused(const weft_array *field, double level, const weft_lattice *lattice,
                            const char *fragment) {
     weft_mesh *mesh;
@@ -122,6 +179,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plan_has_a_step_for_each_level_and_needs_no_values),
         cmocka_unit_test(a_source_is_asked_for_slabs_and_always_ended),
+        cmocka_unit_test(a_gpu_keeps_to_a_budget),
+        cmocka_unit_test(a_failure_at_any_call_gives_an_error_or_the_right_mesh),
         cmocka_unit_test(bad_arguments_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

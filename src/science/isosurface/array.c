@@ -9,6 +9,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { LEAST_STAGING = 32 << 10, MOST_STAGING = 16 << 20 };
+
 struct array_field {
     const weft_array *array;
     weft_dtype dtype;      /* of the slabs */
@@ -43,13 +45,21 @@ static weft_status begin(void *context, struct job *job) {
                                &field->convert);
 }
 
+/* Waiting after each part keeps the runtime's staging within the job's share. */
+static weft_status upload(weft_buffer *values, const char *data, uint64_t size, uint64_t staging) {
+    for (uint64_t done = 0; done < size; done += staging) {
+        TRY(weft_buffer_write(values, done, data + done, MIN(staging, size - done)));
+        TRY(buffer_wait(values));
+    }
+    return WEFT_OK;
+}
+
 static weft_status fill(void *context, struct job *job, struct planes planes, weft_buffer *values) {
     const struct array_field *field = context;
     weft_operand input = {"x", take_planes(field->array, planes)};
     uint64_t count = weft_array_get_count(&input.array);
     if (field->as_it_is)
-        return weft_buffer_write(values, 0, input.array.data,
-                                 count * weft_dtype_size(field->dtype));
+        return upload(values, input.array.data, count * weft_dtype_size(field->dtype), field->staging);
     weft_operand output = {NULL, weft_array_on_device(field->dtype, values, count)};
     TRY(weft_array_set_shape(&output.array, 3, input.array.shape));
     return weft_formula_evaluate(field->convert, &input, 1, &output, 1,
@@ -100,8 +110,12 @@ static void describe_field(const weft_array *array, struct array_field *field,
     *field = (struct array_field){array, dtype,
                                   array->dtype == dtype && array_is_packed(array) &&
                                       start % weft_dtype_size(dtype) == 0};
-    if (!field->as_it_is || !array->buffer)
-        field->staging = MAX(MIN(size / 16, 8u << 20), 32u << 10);
+    /* About four planes, and a power of two, as the runtime's pieces are. */
+    if (!field->as_it_is || !array->buffer) {
+        field->staging = LEAST_STAGING;
+        while (field->staging < MOST_STAGING && field->staging < 4 * (size / MAX(array->shape[0], 1)))
+            field->staging *= 2;
+    }
     source->dtype = dtype;
     source->work = (struct work){
         .home = array->buffer ? weft_buffer_get_device(array->buffer) : NULL,

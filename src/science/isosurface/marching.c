@@ -57,16 +57,11 @@ static weft_status create_kernels(struct marcher *marcher) {
     static const char *const entries[MARCHING_KERNELS] = {
         "classify", "count", "list_vertices", "make_vertices", "list_triangles", "make_triangles"};
     const char *text = marcher->field->dtype == WEFT_F64 ? marching_f64_text : marching_f32_text;
-    weft_module *module;
-    TRY(weft_module_create(text, WEFT_OPTIONS(weft_module_options, .name = "marching.wgsl"),
-                           &module));
-    weft_status status = WEFT_OK;
-    for (int i = 0; i < MARCHING_KERNELS && status == WEFT_OK; i++)
-        status = kernel_create_by_value(marcher->job->device, module,
-                                        WEFT_OPTIONS(weft_kernel_options, .entry = entries[i]),
-                                        &marcher->kernels[i]);
-    weft_module_release(module);
-    return status;
+    for (int i = 0; i < MARCHING_KERNELS; i++)
+        TRY(kernel_create_from_text(marcher->job->device, "marching.wgsl", text,
+                                    WEFT_OPTIONS(weft_kernel_options, .entry = entries[i]),
+                                    &marcher->kernels[i]));
+    return WEFT_OK;
 }
 
 /* Gives a binding a new buffer, which starts with `data` unless that is NULL. */
@@ -127,20 +122,9 @@ static weft_status launch(struct marcher *marcher, enum marching_kernel which, w
     weft_kernel *kernel = marcher->kernels[which];
     const weft_entry *entry = weft_kernel_get_info(kernel)->entry;
     struct kernel_operand operands[BINDINGS];
-    weft_buffer *temporary[BINDINGS] = {0}; // TEMPORARY
-    for (size_t i = 0; i < entry->binding_count; i++) {
+    for (size_t i = 0; i < entry->binding_count; i++)
         operands[i] = marcher->operands[entry->bindings[i]->binding];
-        if (entry->bindings[i]->uniform && !kernel_is_by_value(kernel, i)) { // TEMPORARY
-            TRY(weft_buffer_create(marcher->job->device, operands[i].size,
-                                   WEFT_OPTIONS(weft_buffer_options, .data = operands[i].host),
-                                   &temporary[i]));
-            operands[i] = (struct kernel_operand){temporary[i], .size = operands[i].size};
-        }
-    }
-    weft_status status = kernel_launch(kernel, operands, groups);
-    for (size_t i = 0; i < BINDINGS; i++)
-        weft_buffer_release(temporary[i]);
-    return status;
+    return kernel_launch(kernel, operands, groups);
 }
 
 static weft_grid groups_for(uint64_t threads) {

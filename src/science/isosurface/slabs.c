@@ -1,7 +1,6 @@
 #include "science/isosurface/slabs.h"
 
 #include "base/error.h"
-#include "runtime/runtime.h"
 #include "science/isosurface/cases.h"
 #include "science/mesh/mesh.h"
 
