@@ -59,7 +59,8 @@ static weft_status fill(void *context, struct job *job, struct planes planes, we
     weft_operand input = {"x", take_planes(field->array, planes)};
     uint64_t count = weft_array_get_count(&input.array);
     if (field->as_it_is)
-        return upload(values, input.array.data, count * weft_dtype_size(field->dtype), field->staging);
+        return upload(values, input.array.data, count * weft_dtype_size(field->dtype),
+                      field->staging);
     weft_operand output = {NULL, weft_array_on_device(field->dtype, values, count)};
     TRY(weft_array_set_shape(&output.array, 3, input.array.shape));
     return weft_formula_evaluate(field->convert, &input, 1, &output, 1,
@@ -113,7 +114,8 @@ static void describe_field(const weft_array *array, struct array_field *field,
     /* About four planes, and a power of two, as the runtime's pieces are. */
     if (!field->as_it_is || !array->buffer) {
         field->staging = LEAST_STAGING;
-        while (field->staging < MOST_STAGING && field->staging < 4 * (size / MAX(array->shape[0], 1)))
+        while (field->staging < MOST_STAGING &&
+               field->staging < 4 * (size / MAX(array->shape[0], 1)))
             field->staging *= 2;
     }
     source->dtype = dtype;

@@ -115,16 +115,17 @@ static double visibility(const weft_mesh *mesh, const struct molecule_model *mol
 /* Of some views at a slant to the widest side, with a liking for those that are nearly straight. */
 static struct camera clearest_view(const weft_mesh *mesh, const struct molecule_model *molecule,
                                    struct map map) {
-    static const double slants[] = {12, -12, 30, -30, 50, -50};
+    static const double tilts[] = {12, -12, 30, -30, 50, -50, 70, -70},
+                        turns[] = {12, -12, 28, -28};
     const struct camera straight = map.camera;
     struct camera best = straight;
     double best_score = 0;
-    for (size_t i = 0; i < COUNT_OF(slants) * COUNT_OF(slants); i++) {
+    for (size_t i = 0; i < COUNT_OF(tilts) * COUNT_OF(turns); i++) {
         map.camera = straight;
-        rotate(&map.camera.up, &map.camera.back, slants[i % COUNT_OF(slants)] * degree);
-        rotate(&map.camera.back, &map.camera.right, slants[i / COUNT_OF(slants)] * degree);
+        rotate(&map.camera.up, &map.camera.back, tilts[i % COUNT_OF(tilts)] * degree);
+        rotate(&map.camera.back, &map.camera.right, turns[i / COUNT_OF(tilts)] * degree);
         double score =
-            visibility(mesh, molecule, &map) * (5 + vector_dot(map.camera.back, straight.back));
+            visibility(mesh, molecule, &map) * (8 + vector_dot(map.camera.back, straight.back));
         if (score > best_score) {
             best = map.camera;
             best_score = score;
