@@ -13,7 +13,7 @@ enum {
     MAX_MASK_SIZE = 1 << 30,
     /* Larger slabs would gain nothing, and cost fresh pages and the chance to cancel. */
     CPU_SLAB_POINTS = 1 << 24,
-    CPU_SLAB_PLANES = 24,
+    CPU_SLAB_PLANES = 16,
     MIN_PIECE_ITEMS = 1 << 8,
     GPU_PIECE_ITEMS = 1 << 21,
     CPU_PIECE_ITEMS = 1 << 26,
