@@ -293,6 +293,12 @@ static void a_field_on_the_device_is_read_where_it_is(void **state) {
     weft_mesh *wanted = extract_with(&field, both_signs, 2, NULL);
     weft_array resident = upload(&field, field.data, 4 * weft_array_get_count(&field), 12);
     assert_gives(&resident, wanted);
+    weft_array view = resident;
+    view.offset = 4;
+    assert_ok(weft_buffer_create_view(resident.buffer, 8, weft_buffer_get_size(resident.buffer) - 8,
+                                      &view.buffer));
+    assert_gives(&view, wanted);
+    weft_buffer_release(view.buffer);
     weft_buffer_release(resident.buffer);
     weft_mesh_release(wanted);
     free(field.data);

@@ -107,7 +107,8 @@ static void describe_field(const weft_array *array, struct array_field *field,
     static struct history histories[2][2];
     const weft_dtype dtype = slab_dtype(array->dtype);
     const uint64_t count = weft_array_get_count(array), size = count * weft_dtype_size(dtype);
-    const uint64_t start = array->buffer ? array->offset : (uintptr_t)array->data;
+    uint64_t start = array->buffer ? array->offset : (uintptr_t)array->data;
+    weft_buffer *root = array->buffer ? buffer_root(array->buffer, &start) : NULL;
     *field = (struct array_field){array, dtype,
                                   array->dtype == dtype && array_is_packed(array) &&
                                       start % weft_dtype_size(dtype) == 0};
@@ -127,7 +128,7 @@ static void describe_field(const weft_array *array, struct array_field *field,
         .traffic = field->as_it_is ? 0 : 2 * size,
     };
     if (field->as_it_is && array->buffer)
-        source->resident = (struct kernel_operand){array->buffer, .offset = array->offset};
+        source->resident = (struct kernel_operand){root, .offset = start};
     else if (field->as_it_is)
         source->resident.host = array->data;
 }

@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-enum { MAX_LEVELS = 4096 };
+enum { MAX_LEVELS = 1024 };
 
 struct extraction {
     const struct field_source *field;

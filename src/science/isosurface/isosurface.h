@@ -18,8 +18,8 @@ struct field_source {
     /* Making the whole field once. With a label it is the plan's first step. Its `needs.memory` is
      * all that the source holds on the device, and its `history` stands for the whole job. */
     struct work work;
-    /* The whole field in C order, if it already lies in a buffer or in host memory. It is read in
-     * place where the device can do that. */
+    /* The whole field in C order, if it already lies in host memory or a buffer that is no view. It
+     * is read in place where the device can do that. */
     struct kernel_operand resident;
 
     void *context;

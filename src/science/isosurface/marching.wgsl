@@ -54,7 +54,7 @@ struct Case {
 @group(0) @binding(6) var<storage, read_write> offsets: array<u32>;
 // For each block, its vertices and triangles; once the host has summed them, those before it.
 @group(0) @binding(7) var<storage, read_write> blocks: array<vec2u>;
-// Three words for each vertex or triangle. They first say where it is, and then what.
+// Three words for each vertex or triangle: first where in the mask it is, and then the thing itself.
 @group(0) @binding(8) var<storage, read_write> items: array<u32>;
 @group(0) @binding(9) var<storage, read_write> normals: array<f32>;
 
@@ -85,7 +85,8 @@ fn classify(@builtin(global_invocation_id) id: vec3u) {
 fn word_point(word: u32) -> vec3u {
     let row = word / slab.counts.z;
     let plane = row / slab.bands;
-    return vec3u(slab.first_plane + plane, (row - plane * slab.bands) * BAND, word - row * slab.counts.z);
+    let band = row - plane * slab.bands;
+    return vec3u(slab.first_plane + plane, band * BAND, word - row * slab.counts.z);
 }
 
 fn low_bits(count: u32) -> u32 {
@@ -182,7 +183,7 @@ fn count(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
     if lane == BLOCK - 1u {
         blocks[at / BLOCK] = halves(sum);
     }
-    // A level's last block has no words. It tells the host where in its block the slab's own end.
+    // A level's last block has no words. It tells the host the offsets at which the owned ones end.
     if word == slab.owned_words {
         blocks[(group.y + 1u) * (slab.level_words / BLOCK) - 1u] = halves(sum - own);
     }
@@ -193,7 +194,7 @@ fn first_numbers(at: u32) -> vec2u {
     return blocks[at / BLOCK] + halves(offsets[at]);
 }
 
-// What a word holds, or for the last of a block, more than nothing.
+// Whether a word has vertices, and triangles. The offsets cannot tell for the last of a block.
 fn may_hold(at: u32) -> vec2<bool> {
     return (halves(offsets[at + 1u] ^ offsets[at]) != vec2u()) | vec2(at % BLOCK == BLOCK - 1u);
 }
