@@ -54,7 +54,7 @@ struct Case {
 @group(0) @binding(6) var<storage, read_write> offsets: array<u32>;
 // For each block, its vertices and triangles; once the host has summed them, those before it.
 @group(0) @binding(7) var<storage, read_write> blocks: array<vec2u>;
-// Three words for each vertex or triangle: first where in the mask it is, and then the thing itself.
+// Three words for each vertex or triangle: first its place in the mask, and then itself.
 @group(0) @binding(8) var<storage, read_write> items: array<u32>;
 @group(0) @binding(9) var<storage, read_write> normals: array<f32>;
 

@@ -9,8 +9,9 @@
 
 enum { MAX_PAINTERS = 16 }; /* each has a canvas of some megabytes */
 
-static const double filled_part = 0.9; /* of the picture's width or height */
-static const double smooth_side = 12;  /* pixels; longer straight sides show in an outline */
+static const double filled_part = 0.9;   /* of the picture's width or height */
+static const double smooth_side = 12;    /* pixels; longer straight sides show in an outline */
+static const double deepest_scene = 1e6; /* pixels, which keeps every depth within f32 */
 static const double deepest_haze = 0.25;
 
 struct triangle {
@@ -68,6 +69,7 @@ static void fit_scene(struct drawing *drawing) {
     }
     struct vector size = vector_subtract(box.high, box.low);
     double per_pixel = MAX(size.x / drawing->options.width, size.y / drawing->options.height);
+    per_pixel = MAX(per_pixel, size.z / deepest_scene);
     drawing->centre = vector_mix(box.low, 0.5, box.high, 0.5);
     drawing->scale = per_pixel > 0 ? filled_part * SAMPLES / per_pixel : 1;
     double depth = drawing->scale * MAX(size.z, MAX(size.x, size.y));

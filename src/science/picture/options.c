@@ -2,12 +2,13 @@
 
 #include "base/error.h"
 
+#include <float.h>
 #include <inttypes.h>
 
 enum { DEFAULT_WIDTH = 1600, BLUE = 0x1670e6, ORANGE = 0xff8410 };
 
 static bool is_finite_point(const double *point) {
-    return isfinite(vector_length(VECTOR_AT(point)));
+    return vector_length(VECTOR_AT(point)) <= FLT_MAX;
 }
 
 weft_status picture_check_size(uint64_t width, uint64_t height) {
@@ -24,7 +25,8 @@ weft_status picture_options_read(weft_picture_options *own, const weft_picture_o
         return FAIL(WEFT_ERROR_ARGUMENT, "the picture's atoms or colours are NULL, with a count");
     for (size_t i = 0; i < own->atom_count; i++)
         if (!is_finite_point(own->atoms[i].position))
-            return FAIL(WEFT_ERROR_ARGUMENT, "the position of atom %zu is not finite", i + 1);
+            return FAIL(WEFT_ERROR_ARGUMENT, "the position of atom %zu is not finite in f32",
+                        i + 1);
     if (!is_finite_point(own->view) || !is_finite_point(own->up))
         return FAIL(WEFT_ERROR_ARGUMENT, "the picture's directions are not finite");
     if (!(own->opacity >= 0 && own->opacity <= 1))
