@@ -173,12 +173,18 @@ static void make_values_file(const struct orbital_request *request, struct outpu
     weft_writer_release(output->writer);
 }
 
-static void make_lobes(const struct orbital_request *request, const weft_job_options *job,
+static void make_lobes(struct orbital_request *request, const weft_job_options *job,
                        const struct mesh_output *output) {
-    weft_lattice lattice = choose_lattice(request);
-    weft_mesh *mesh;
-    if (job_end(job, weft_orbital_extract_lobes(request->molecule, &request->field, &lattice,
-                                                request->grid.level, job, &mesh)))
+    bool free_level = output->path && has_extension(output->path, ".png") && !job->plan &&
+                      request->field.orbital_count && !option_value(request->arguments, OPTION_ISO);
+    weft_status status = free_level ? choose_picture_level(request, job) : WEFT_OK;
+    weft_mesh *mesh = NULL;
+    if (status == WEFT_OK) {
+        weft_lattice lattice = choose_lattice(request);
+        status = weft_orbital_extract_lobes(request->molecule, &request->field, &lattice,
+                                            request->grid.level, job, &mesh);
+    }
+    if (job_end(job, status))
         write_mesh(output, mesh, request->info->atoms, request->info->atom_count, "bohr");
     weft_mesh_release(mesh);
 }
@@ -239,10 +245,11 @@ const struct command orbital_command = {
              "    [-o OUT.cube|.npy|.csv|.ply|.obj|.png]",
     .details =
         "Lengths are in bohr. The grid is centred on the molecule, 0.2 apart by default, and\n"
-        "wide enough for the lobes to close. Those are at V and -V: by default 0.05, or\n"
-        "0.002 for a density. Values are f32, but f64 at --points. With no -o, a cube file\n"
-        "is printed; with --points a table, and with --iso an OBJ mesh.\n",
-    .example = "weft orbital water.molden --mo homo -o homo.png",
+        "wide enough for the lobes to close. Those are at V and -V: by default 0.05, less in\n"
+        "the picture of a thinly spread orbital, and 0.002 for a density. Values are f32, but\n"
+        "f64 at --points. With no -o, a cube file is printed; with --points a table, and with\n"
+        "--iso an OBJ mesh.\n",
+    .example = "weft orbital examples/pyrrole.molden --mo homo -o homo.png",
     .subject = "a Molden file",
     .options = TAKES(OUTPUT) | TAKES(MO) | TAKES(DENSITY) | TAKES(LIST) | TAKES(SPIN) |
                TAKES(CONVENTION) | TAKES(POINTS) | TAKES(GRID) | TAKES(PADDING) | TAKES(LIKE) |

@@ -149,6 +149,34 @@ void choose_fields(struct orbital_request *request) {
         fprintf(stderr, "%s\n", describe_field(request, i));
 }
 
+static double share_above(const float *values, uint64_t count, double level) {
+    double all = 0, above = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        double square = (double)values[i] * values[i];
+        all += square;
+        above += square > level * level ? square : 0;
+    }
+    return all > 0 ? above / all : 1;
+}
+
+weft_status choose_picture_level(struct orbital_request *request, const weft_job_options *job) {
+    static const double lower[] = {0.03, 0.02, 0.01, 0.005, 0.002, 0.001}, least_share = 0.6;
+    weft_orbital_options field = request->field;
+    field.dtype = WEFT_F32;
+    weft_lattice coarse;
+    require(weft_orbital_fit_lattice(
+        request->molecule, &field, WEFT_OPTIONS(weft_lattice_options, .count = 48, .level = 0.002),
+        &coarse));
+    uint64_t count = coarse.counts[0] * coarse.counts[1] * coarse.counts[2];
+    weft_array values = weft_array_on_host(WEFT_F32, allocate(count, sizeof(float)), count);
+    require(weft_array_set_shape(&values, 3, coarse.counts));
+    weft_status status = weft_orbital_evaluate(request->molecule, &field, &coarse, &values, job);
+    for (size_t i = 0; i < sizeof lower / sizeof *lower; i++)
+        if (share_above(values.data, count, request->grid.level) < least_share)
+            request->grid.level = lower[i];
+    return status;
+}
+
 static weft_lattice lattice_of_cube(const char *path) {
     weft_cube *cube;
     require(weft_cube_open(path, &cube));

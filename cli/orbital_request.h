@@ -22,6 +22,9 @@ void open_molecule(struct orbital_request *request);
 void choose_fields(struct orbital_request *request);
 weft_lattice choose_lattice(const struct orbital_request *request);
 
+/* Lowers the level of an orbital that is spread so thin that its picture would show only specks. */
+weft_status choose_picture_level(struct orbital_request *request, const weft_job_options *job);
+
 static inline size_t count_fields(const struct orbital_request *request) {
     return request->field.orbital_count ? request->field.orbital_count : 1;
 }

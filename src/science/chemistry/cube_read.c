@@ -56,6 +56,7 @@ static void read_axes(struct reader *r) {
             r->unit = BOHR_PER_ANGSTROM;
         lattice->counts[axis] = (uint64_t)llabs(count);
         scan_vector(&r->scanner, lattice->steps[axis], "a component of an axis");
+        scan_line_end(&r->scanner);
     }
     scale_vector(r, lattice->origin);
     for (unsigned axis = 0; axis < 3; axis++)
@@ -131,7 +132,7 @@ static void read_values(struct reader *r) {
     struct scanner *scanner = &r->scanner;
     const uint64_t *counts = r->info->lattice.counts;
     uint64_t fields = r->info->field_count, points = counts[0] * counts[1] * counts[2];
-    float *values = ARENA_ARRAY(scanner->arena, float, fields *points);
+    float *values = ARENA_ARRAY(scanner->arena, float, points *fields);
     struct widths widths = {0};
     for (uint64_t point = 0; point < points; point++)
         for (uint64_t field = 0; field < fields; field++) {
@@ -163,7 +164,6 @@ static void read_cube(void *context) {
     r->info->field_count =
         scan_at_line_end(scanner) ? 1 : scan_listed(scanner, "the values for each point", 1);
     read_axes(r);
-    scanner->line.start = scanner->line.end;
     read_atoms(r, (uint64_t)llabs(atoms));
     if (atoms < 0)
         read_orbitals(r);

@@ -40,7 +40,6 @@ static void fill_ladder(struct ladder *ladder, const weft_molecule *molecule, we
         double electrons =
             spin == WEFT_SPIN_ALPHA ? orbital->occupation : orbital_electrons(molecule, i, spin);
         ladder->occupied += electrons >= least_occupied;
-        /* An open shell has no beta electron, but lies below the empty orbitals. */
         ladder->levels[ladder->count++] =
             (struct level){round(orbital->occupation / resolution),
                            isnan(orbital->energy) ? INFINITY : orbital->energy, i};

@@ -109,19 +109,22 @@ static struct components declared_components(const struct outline *outline) {
     return (struct components){spherical | (implied & ~cartesian)};
 }
 
-/* A file that lists every coefficient of its other orbitals would list the last one's too. */
+/* A file that lists every coefficient of its other orbitals, or that lists zeros, would list all of
+ * the last orbital's. Its norm may show nothing, if the rest are small. */
 static void check_last_orbital(const struct molden *file, struct scanner place) {
     const struct column *columns = file->molecule->columns.items;
     uint32_t last = file->molecule->columns.count - 1, listed = columns[last].count;
-    bool others_whole = last > 0 && (file->writes_zeros || last > 2);
+    uint64_t whole =
+        MAX(file->highest_function,
+            molecule_count_functions(file->molecule, (struct components){ALL_SPHERICAL}));
+    bool lists_all = file->writes_zeros || last > 2;
     for (uint32_t i = 0; i < last; i++)
-        others_whole &= columns[i].count == file->highest_function;
+        lists_all &= columns[i].count == whole;
     place.line_number = file->last_coefficient_line;
-    if (others_whole && listed < file->highest_function &&
-        columns[last].entries[listed - 1].function == listed - 1)
+    if (lists_all && listed < whole && columns[last].entries[listed - 1].function == listed - 1)
         scan_fail(&place,
                   "the file is cut short: orbital %u ends after %u of its %" PRIu64 " coefficients",
-                  last + 1, listed, file->highest_function);
+                  last + 1, listed, whole);
 }
 
 /* Rounding to a file's digits adds up along a row of C'SC. */

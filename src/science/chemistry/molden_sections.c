@@ -28,6 +28,11 @@ static uint32_t choose_element(struct slice label, double charge) {
     return MAX(by_label, by_charge);
 }
 
+/* CFOUR gives a ghost atom the number 110. */
+static bool names_ghost(struct slice label) {
+    return slice_starts_with(label, "gh") || slice_starts_with(label, "bq");
+}
+
 static double scan_charge(struct scanner *section, const char *what) {
     double charge = scan_real(section, what);
     if (charge < 0 || charge > LAST_ELEMENT)
@@ -61,6 +66,7 @@ void molden_read_atoms(struct molden *file, struct scanner *section) {
         if (!scan_stars(section))
             scan_integer(section, "the atom's number");
         weft_atom atom = {.charge = scan_charge(section, "an atomic number")};
+        atom.charge = names_ghost(label) ? 0 : atom.charge;
         atom.element = choose_element(label, atom.charge);
         for (unsigned axis = 0; axis < 3; axis++)
             atom.position[axis] = scan_bounded(section, "a coordinate");
@@ -169,32 +175,54 @@ void molden_read_basis(struct molden *file, struct scanner *section) {
         scan_fail(section, "[GTO] lists no shells");
 }
 
-static void read_key(struct scanner *section, weft_orbital *orbital) {
+enum key { KEY_SYMMETRY, KEY_ENERGY, KEY_OCCUPATION, KEY_SPIN, KEY_OTHER };
+
+static enum key scan_key(struct scanner *section) {
+    static const char *const starts[KEY_OTHER] = {"sym", "ene", "occ", "spin"};
     struct scanner before = *section;
-    struct slice key = scan_word(section, "=");
+    struct slice name = scan_word(section, "=");
     if (!scan_character(section, '='))
         scan_fail_expected(&before, "a coefficient's number, or a key such as Ene=");
-    if (slice_starts_with(key, "sym")) {
-        orbital->symmetry = scan_rest(section);
-    } else if (slice_starts_with(key, "ene")) {
-        orbital->energy = scan_stars(section) ? NAN : scan_real(section, "an energy");
-    } else if (slice_starts_with(key, "occ")) {
-        orbital->occupation = scan_bounded(section, "an occupation");
-    } else if (slice_is(key, "spin")) {
-        before = *section;
-        struct slice spin = scan_word(section, "");
-        if (!slice_is(spin, "alpha") && !slice_is(spin, "beta"))
-            scan_fail_expected(&before, "Alpha or Beta");
-        orbital->spin = slice_is(spin, "beta") ? WEFT_SPIN_BETA : WEFT_SPIN_ALPHA;
-    }
+    enum key key = 0;
+    while (key < KEY_OTHER && !slice_starts_with(name, starts[key]))
+        key++;
+    return key;
+}
+
+static weft_spin scan_spin(struct scanner *section) {
+    struct scanner before = *section;
+    struct slice spin = scan_word(section, "");
+    if (!slice_is(spin, "alpha") && !slice_is(spin, "beta"))
+        scan_fail_expected(&before, "Alpha or Beta");
+    return slice_is(spin, "beta") ? WEFT_SPIN_BETA : WEFT_SPIN_ALPHA;
 }
 
 /* The orbital that is being read. */
 struct listing {
     LIST(struct entry) entries;
-    struct widths widths;
+    bool has[KEY_OTHER + 1];
     bool unordered;
+    /* These two are of the whole section. */
+    struct widths widths;
+    bool has_occupations;
 };
+
+static void read_key(struct molden *file, struct scanner *section, struct listing *listing) {
+    weft_orbital *orbital = &LIST_LAST(&file->orbitals);
+    enum key key = scan_key(section);
+    if (key != KEY_OTHER && listing->has[key])
+        scan_fail(section, "orbital %u has this key twice, or no coefficients",
+                  file->orbitals.count);
+    listing->has[key] = true;
+    if (key == KEY_SYMMETRY)
+        orbital->symmetry = scan_rest(section);
+    else if (key == KEY_ENERGY)
+        orbital->energy = scan_stars(section) ? NAN : scan_real(section, "an energy");
+    else if (key == KEY_OCCUPATION)
+        orbital->occupation = scan_bounded(section, "an occupation");
+    else if (key == KEY_SPIN)
+        orbital->spin = scan_spin(section);
+}
 
 static void read_coefficient(struct molden *file, struct scanner *section,
                              struct listing *listing) {
@@ -227,6 +255,9 @@ static void finish_orbital(struct molden *file, struct scanner section, struct l
     if (!count)
         scan_fail(&section, "orbital %u has no coefficients", file->orbitals.count);
     section.line_number = LIST_LAST(&file->orbital_lines);
+    if (listing->has_occupations && !listing->has[KEY_OCCUPATION])
+        scan_fail(&section, "orbital %u has no Occup=, unlike those before it",
+                  file->orbitals.count);
     if (listing->unordered)
         qsort(entries, count, sizeof *entries, compare_entries);
     for (uint32_t i = 1; i < count; i++)
@@ -236,6 +267,8 @@ static void finish_orbital(struct molden *file, struct scanner section, struct l
     struct arena *arena = &file->molecule->arena;
     LIST_PUSH(arena, &file->molecule->columns,
               (struct column){arena_copy(arena, entries, count * sizeof *entries), count});
+    listing->has_occupations = listing->has[KEY_OCCUPATION];
+    memset(listing->has, 0, sizeof listing->has);
     listing->entries.count = 0;
     listing->unordered = false;
 }
@@ -255,7 +288,7 @@ void molden_read_orbitals(struct molden *file, struct scanner *section) {
             started = true;
         }
         if (is_key)
-            read_key(section, &LIST_LAST(&file->orbitals));
+            read_key(file, section, &listing);
         else
             read_coefficient(file, section, &listing);
     }

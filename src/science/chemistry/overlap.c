@@ -99,12 +99,16 @@ static void apply_overlap(const weft_molecule *molecule, struct arena *arena, st
 }
 
 /* How much an orbital counts. Large coefficients that cancel magnify the rounding of a file's
- * numbers, and orbitals of zeros only pad a set from which dependent functions were dropped. */
-static double trust_in(const struct column *column) {
+ * numbers, and empty orbitals of zeros only pad a set from which dependent functions were dropped.
+ */
+static double trust_in(const weft_molecule *molecule, size_t orbital) {
+    const struct column *column = &molecule->columns.items[orbital];
     double square = 0;
     for (uint32_t i = 0; i < column->count; i++)
         square += column->entries[i].value * column->entries[i].value;
-    return square > 0 ? fmin(1, fmax(3 / sqrt(square), 1e-2)) : 0;
+    if (square == 0)
+        return orbital == 0 || molecule->info.orbitals[orbital].occupation != 0;
+    return fmin(1, fmax(3 / sqrt(square), 1e-2));
 }
 
 /* An element of a fixed random vector. None is near 0, and no two can be made to cancel. */
@@ -145,7 +149,7 @@ struct misfit measure_misfit(weft_molecule *molecule) {
     struct vectors out = new_vectors(arena, molecule->monomial_count);
     double *trusts = ARENA_ARRAY(arena, double, molecule->columns.count);
     LIST_FOR (i, &molecule->columns) {
-        trusts[i] = trust_in(&molecule->columns.items[i]);
+        trusts[i] = trust_in(molecule, i);
         for (unsigned n = 0, v = first_vector(molecule, i); n < PROBES; n++, v++)
             column_add(&molecule->columns.items[i], trusts[i] * probe(i, v), functions.of[v]);
     }
