@@ -1,7 +1,7 @@
 # Short ways into the CMake build. Each target first installs what it needs and the machine lacks.
 #
 #   make          the libraries, the tool and the examples, in build/
-#   make demo     runs a formula and a WGSL kernel on this machine's best device
+#   make demo     runs a formula and WGSL kernels, and draws an orbital as build/homo.png
 #   make test     runs the tests; CTEST_FLAGS="-R formula" picks some
 #   make bench    measures weft beside its peers; BENCH_FLAGS=--help lists the choices
 #   make lint     checks formatting, static analysis, types and layering
@@ -27,6 +27,7 @@ all:
 	$(compile)
 
 demo: all
+	@scripts/require libpng
 	examples/demo.sh "$(BUILD)"
 
 configure-tests:

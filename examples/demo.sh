@@ -1,17 +1,19 @@
 #!/bin/sh
-# Draws millions of normal random numbers with a WGSL kernel and a formula, and counts them.
+# Draws millions of normal random numbers with a WGSL kernel and a formula, and counts them. Then
+# makes the picture of a molecule's orbital, as homo.png in the build folder.
 #
 #   examples/demo.sh [BUILD_DIR]
 set -eu
 
 examples=$(cd "$(dirname "$0")" && pwd)
-PATH=$(cd "${1:-build}" && pwd):$PATH
+build=$(cd "${1:-build}" && pwd)
+PATH=$build:$PATH
 rows=8000000
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 trap 'exit 130' INT TERM
-cp "$examples/random.wgsl" "$examples/histogram.wgsl" "$scratch"
+cp "$examples/random.wgsl" "$examples/histogram.wgsl" "$examples/pyrrole.molden" "$scratch"
 cd "$scratch"
 
 say() {
@@ -50,4 +52,9 @@ tr -c '0-9\n' ' ' <counts.txt | awk -v rows=$rows '{
     exit (within < 68.2 || within > 68.34)
 }'
 
+say "One plan takes a chemistry program's file to a grid, two isosurfaces and a picture."
+show "weft orbital pyrrole.molden --mo homo --device $device -o homo.png"
+cp homo.png "$build"
+
+say "The picture is ${1:-build}/homo.png."
 say "Next: '${1:-build}/weft --help', and add --print-wgsl to 'weft eval' to see a formula's kernel."
