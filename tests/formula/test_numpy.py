@@ -235,7 +235,7 @@ def test_functions_are_within_4_ulp(subject, name):
 @pytest.mark.parametrize("name", ["f32", "f64"])
 def test_a_sample_on_every_device(any_subject, name):
     """test_values.c has the other functions, and test_types.c the other types."""
-    exact = calls("floor_divide nextafter", "x, y")
+    exact = ["-x", *calls("floor_divide nextafter", "x, y")]
     rounded = [*calls("cbrt expm1 log10 log1p erf", "x"), "hypot(x, y)"]
     assert_none(any_subject.faults(columns(TYPES[name], TYPES[name], 3000), exact, rounded))
 

@@ -16,6 +16,8 @@ static const struct c_spelling shared_spellings[] = {
     {IR_LOG, C_F32, "quick_log2($0) * 0.6931472f", C_RELAXED},
     {IR_LOG2, C_F32, "quick_log2($0)", C_RELAXED},
     {IR_POW, C_F32, "quick_exp2($1 * quick_log2($0))", C_RELAXED},
+    /* CUDA's rounds the greatest float up to infinity, however small the other side is. */
+    {IR_HYPOT, C_F64, "fmin(hypot($0, $1), fabs($0) + fabs($1))"},
     {IR_ABS, C_FLOATS, "fabs$f($0)"},
     {IR_MIN, C_FLOATS, "fmin$f($0, $1)"},
     {IR_MAX, C_FLOATS, "fmax$f($0, $1)"},

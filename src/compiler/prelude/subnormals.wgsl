@@ -27,8 +27,10 @@ fn precise_add(x: Float, y: Float) -> Float {
     return sum;
 }
 
+// A driver takes a lone flip of the sign bit for a negation, and may then flush.
 fn precise_neg(x: Float) -> Float {
-    return flip_sign(x, SIGN);
+    let lift = select(0, LEAST_NORMAL, magnitude(x) < LEAST_NORMAL);
+    return from_bits(bits(-from_bits(bits(x) + lift)) - lift);
 }
 
 fn precise_abs(x: Float) -> Float {
@@ -36,7 +38,7 @@ fn precise_abs(x: Float) -> Float {
 }
 
 fn precise_sub(x: Float, y: Float) -> Float {
-    return precise_add(x, precise_neg(y));
+    return precise_add(x, flip_sign(y, SIGN));
 }
 
 // What rounding lost is small, so it needs only the low word of the digits' product.
