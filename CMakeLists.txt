@@ -1,18 +1,24 @@
 cmake_minimum_required(VERSION 3.18)
 project(weft VERSION 0.1.0 LANGUAGES C)
 
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+option(WEFT_INSTALL "Build the tool, and install it with the libraries" ${top_level})
 option(WEFT_TESTS "Build the tests (needs cmocka)" OFF)
 option(WEFT_WERROR "Treat warnings as errors" OFF)
 set(WEFT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  if(top_level)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  else() # the other project's choice is not ours to make, but weft is of no use unoptimised
+    add_compile_options(-O2 -DNDEBUG)
+  endif()
 endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ${top_level})
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
@@ -31,8 +37,18 @@ add_subdirectory(src)
 # The tool and the examples see only the public headers.
 file(GLOB tool_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(weft_tool ${tool_sources})
-set_target_properties(weft_tool PROPERTIES OUTPUT_NAME weft)
+set_target_properties(weft_tool PROPERTIES OUTPUT_NAME weft EXPORT_NAME tool)
 target_link_libraries(weft_tool PRIVATE weft_static)
+add_executable(weft::tool ALIAS weft_tool)
+
+if(WEFT_INSTALL)
+  include(cmake/install.cmake)
+else()
+  set_target_properties(weft_tool PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+if(NOT top_level)
+  return()
+endif()
 
 file(GLOB example_sources CONFIGURE_DEPENDS examples/*.c)
 foreach(source ${example_sources})

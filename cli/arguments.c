@@ -149,17 +149,25 @@ struct arguments parse_arguments(const struct command *command, int count, char 
     return arguments;
 }
 
+void list_options(const struct command *command,
+                  void (*print)(const char *form, const char *help)) {
+    for (int option = 0; option < OPTION_COUNT; option++) {
+        const char *letter = options[option].letter, *value = options[option].value;
+        if (takes(command, option))
+            print(format_text("%s%s%s %s", letter ? letter : "", letter ? ", " : "",
+                              options[option].name, value ? value : ""),
+                  options[option].help);
+    }
+}
+
+static void print_option(const char *form, const char *help) {
+    printf("  %-21s %s\n", form, help);
+}
+
 void print_command_help(const struct command *command) {
     printf("usage: weft %s %s\n\n%s.\n%s\noptions:\n", command->name, command->usage,
            command->summary, command->details);
-    for (int option = 0; option < OPTION_COUNT; option++) {
-        if (!takes(command, option))
-            continue;
-        const char *letter = options[option].letter, *value = options[option].value;
-        const char *form = format_text("%s%s%s %s", letter ? letter : "", letter ? ", " : "",
-                                       options[option].name, value ? value : "");
-        printf("  %-21s %s\n", form, options[option].help);
-    }
+    list_options(command, print_option);
     printf("\nexample:\n  %s\n", command->example);
 }
 

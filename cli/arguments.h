@@ -86,6 +86,9 @@ extern const struct command check_command, compile_command, devices_command, eva
 /* Fails on wrong usage, unless help is asked for. */
 struct arguments parse_arguments(const struct command *command, int count, char **words);
 
+/* `form` is as in "-o, --output FILE". */
+void list_options(const struct command *command, void (*print)(const char *form, const char *help));
+
 void print_command_help(const struct command *command);
 
 /* The value of an option that cannot be repeated, or NULL. */

@@ -1,4 +1,4 @@
-#include "arguments.h"
+#include "manual.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -51,6 +51,8 @@ int main(int argc, char **argv) {
         print_command_help(find_command(argv[2]));
     else if (help)
         print_help();
+    else if (!strcmp(argv[1], "--manual"))
+        print_manual(commands);
     else if (!strcmp(argv[1], "--version"))
         printf("weft %s\n", weft_version());
     else

@@ -98,11 +98,15 @@ add_library(weft_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/weft.o)
 target_link_libraries(weft_static INTERFACE ${system_libraries})
 
 foreach(library weft_shared weft_static)
-  target_include_directories(${library} INTERFACE ../include)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME weft LINKER_LANGUAGE C
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                         ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endforeach()
+set_target_properties(weft_shared PROPERTIES EXPORT_NAME weft)
+set_target_properties(weft_static PROPERTIES EXPORT_NAME static)
+add_library(weft::weft ALIAS weft_shared)
+add_library(weft::static ALIAS weft_static)
 
 # For tests, which reach below the public API.
 add_library(weft_internal STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:weft_objects>)

@@ -109,9 +109,9 @@ foreach(script ${scripts})
   endif()
 endforeach()
 
-# Once is enough, and the layers are slow.
+# Once is enough for these, which are slow or run no code of the library's.
 if(WEFT_SANITIZE)
-  set_tests_properties(backend_vulkan_layers PROPERTIES DISABLED ON)
+  set_tests_properties(backend_vulkan_layers project_abi project_install PROPERTIES DISABLED ON)
   # Python cannot load a sanitized library.
   set_tests_properties(formula_numpy PROPERTIES DISABLED ON)
 endif()
