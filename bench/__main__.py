@@ -7,7 +7,19 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import check, cpu, cuda, cuda_runtime, files, isosurface, kernels, orbitals, startup, vulkan
+from . import (
+    check,
+    cpu,
+    cuda,
+    cuda_runtime,
+    files,
+    isosurface,
+    kernels,
+    orbitals,
+    planner,
+    startup,
+    vulkan,
+)
 from .measure import Session, Skipped, Table
 from .native import Weft
 
@@ -29,6 +41,8 @@ PARTS: dict[str, Callable[[Session], Table]] = {
     "orbital-cpu": orbitals.on_cpu,
     "orbital-gpu": orbitals.on_gpu,
     "orbital-budget": orbitals.under_budget,
+    "auto": planner.automatic,
+    "budget": planner.under_budget,
     "startup": startup.measure,
     "check": check.measure,
     "npy": files.arrays,

@@ -125,9 +125,10 @@ class Handle:
 
 
 class Device(Handle):
-    def __init__(self, weft: Weft, name: str) -> None:
-        super().__init__(weft, "device", name.encode(), verb="open")
+    def __init__(self, weft: Weft, name: str, shared: bool = False) -> None:
+        super().__init__(weft, "device", name.encode(), verb="open_shared" if shared else "open")
         info = weft.library.weft_device_get_info(self).contents
+        self.id = str(info.id.decode())
         self.name = f"{info.name.decode()} ({info.capability.decode()})"
         self.compute_units = int(info.compute_units)
         self.is_gpu = info.kind in GPU_KINDS
@@ -139,6 +140,19 @@ class Device(Handle):
         module = Handle(self.weft, "module", source.encode(), None)
         choice = KernelOptions(c.sizeof(KernelOptions), entry.encode() or None)
         return Handle(self.weft, "kernel", self, module, c.byref(choice))
+
+
+class JobOptions(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("device", c.c_void_p),
+        ("device_id", c.c_char_p),
+        ("budget", c.c_uint64),
+    )
+
+    @classmethod
+    def of(cls, device: Device | None, budget: int = 0) -> "JobOptions":
+        return cls(c.sizeof(cls), device.pointer if device else None, None, budget)
 
 
 class Buffer(Handle):
@@ -170,7 +184,11 @@ def dispatcher(kernel: Handle, buffers: Mapping[str, Buffer], grid: Grid) -> Cal
 
 
 def evaluator(
-    device: Device, text: str, inputs: Mapping[str, Floats | Buffer], output: Floats | Buffer
+    device: Device,
+    text: str,
+    inputs: Mapping[str, Floats | Buffer],
+    output: Floats | Buffer,
+    job: JobOptions | None = None,
 ) -> Callable[[], None]:
     """A function that evaluates the formula, and on a GPU does not wait for it."""
     weft = device.weft
@@ -183,7 +201,7 @@ def evaluator(
 
     given = (Operand * len(inputs))(*(operand(name.encode(), x) for name, x in inputs.items()))
     formula = Handle(weft, "formula", text.encode(), None)
-    outputs = (c.byref(operand(None, output)), c.c_size_t(1), options(device.pointer.value))
+    outputs = (c.byref(operand(None, output)), c.c_size_t(1), c.byref(job or JobOptions.of(device)))
 
     def evaluate() -> None:
         count = c.c_size_t(len(inputs))

@@ -101,6 +101,9 @@ static void profile(const struct arguments *arguments) {
     }
     if (json)
         json_close(json, '}');
+    /* "auto" never chooses a software driver. */
+    if (!only_plan && weft_device_get_info(device)->kind != WEFT_DEVICE_SOFTWARE)
+        require(weft_device_calibrate(device));
     weft_device_release(device);
 }
 
@@ -110,7 +113,7 @@ const struct command profile_command = {
     .usage = "[--device DEVICE] [--json]",
     .details =
         "Each figure is the median wall time of a call and a wait; compiling takes the best of "
-        "three.\nIt takes a few seconds.\n",
+        "three.\nIt takes a few seconds, and refines the figures that --device auto goes by.\n",
     .example = "weft profile --device cpu",
     .options = TAKES(DEVICE) | TAKES(BUDGET) | TAKES(PLAN) | TAKES(JSON),
     .run = profile,

@@ -17,6 +17,7 @@ embed_text(hip_prelude_text ${preludes}/types.cu ${preludes}/hip.cu ${preludes}/
 embed_text(opencl_prelude_text ${preludes}/opencl.cl)
 embed_text(host_prelude_text compiler/lanes/launch.h compiler/lanes/vectors.h
            compiler/lanes/arithmetic.h compiler/lanes/access.h)
+embed_text(calibrate_text plan/calibrate.wgsl)
 embed_text(formula_helpers_text formula/helpers.wgsl)
 embed_text(webgpu_bytes_text backend/webgpu/bytes.wgsl)
 foreach(type f32 f64)

@@ -59,4 +59,8 @@ typedef struct weft_job_options {
  * stays open until the process ends. Otherwise as weft_device_open(). */
 WEFT_API weft_status weft_device_open_shared(const char *id, weft_device **out_device);
 
+/* Measures how fast the device computes and moves data, for "auto" to go by in this process and,
+ * through the disk cache, in later ones. Blocks for about a second. */
+WEFT_API weft_status weft_device_calibrate(weft_device *device);
+
 #endif

@@ -18,6 +18,9 @@ static const double horizon = 8;
 /* The share of its estimate that is believed of a side that has not had a fair try. */
 static const double optimism = 0.6;
 
+/* A shorter run says more about the caches than about the device. */
+static const double telling_seconds = 1e-3;
+
 /* What GPU work has forgone for want of a started device, in the whole process. */
 static _Atomic float forgone_by_all;
 
@@ -270,7 +273,7 @@ void placement_learn(const struct placement *placement, const struct work *work,
         return;
     if (was_compiled && is_candidate(placement))
         history_record(history, placement->size, side, seconds);
-    if (!work->rough)
+    if (!work->rough && seconds >= telling_seconds)
         profile_refine(profile_of(placement->info), work, side, !was_compiled, seconds);
 }
 

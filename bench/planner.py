@@ -1,0 +1,98 @@
+"""The planner on formulas over host arrays: what `auto` chooses, and what a budget costs."""
+
+import ctypes as c
+from collections.abc import Callable, Iterator
+
+from .formulas import Case, cases
+from .measure import Session, Skipped, Table, figure, medians, repeated
+from .native import Device, Floats, JobOptions, evaluator
+
+ROWS = 10**8
+WARM_UP_CALLS = 12
+
+
+class MemoryUsage(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        *((name, c.c_uint64) for name in ("budget", "used", "staging", "pooled", "free", "peak")),
+    )
+
+
+def shared_gpu(session: Session) -> Device:
+    """The one that `auto` would take, unless another is asked for."""
+    gpu = Device(session.weft, session.devices[0] if session.devices else "auto", shared=True)
+    if not gpu.is_gpu and not session.devices:
+        raise Skipped("this machine has no GPU")
+    return gpu
+
+
+def light_and_heavy(session: Session) -> Iterator[Case]:
+    return (case for case in cases(ROWS, session.case) if case.name in ("poly", "deep"))
+
+
+def head(case: Case, rows: int) -> Case:
+    return Case(case.name, {name: x[:rows] for name, x in case.inputs.items()})
+
+
+def checked(case: Case, calls: dict[str, Callable[[], None]], output: Floats) -> None:
+    for who, call in calls.items():
+        output.fill(float("nan"))
+        call()
+        case.verify({who: output})
+
+
+def automatic(session: Session) -> Table:
+    gpu, cpu = shared_gpu(session), Device(session.weft, "cpu", shared=True)
+    table = Table(
+        "`auto` against each device, host to host",
+        f"{gpu.name}; {cpu.name}, {cpu.compute_units} threads. Target: within 1.25x of the better.",
+        ["formula", "rows", "CPU µs", "GPU µs", "auto µs", "auto / better"],
+    )
+    for whole in light_and_heavy(session):
+        output = whole.poisoned()
+        for power in range(2, 9):
+            case, out = head(whole, 10**power), output[: 10**power]
+            calls = {
+                "cpu": evaluator(cpu, case.text, case.inputs, out),
+                "gpu": evaluator(gpu, case.text, case.inputs, out),
+                "auto": evaluator(cpu, case.text, case.inputs, out, JobOptions.of(None)),
+            }
+            count = max(1, 10 ** (6 - power) // 10)
+            repeated(calls["auto"], WARM_UP_CALLS * count)()
+            checked(case, calls, out)
+            times = medians({who: repeated(f, count) for who, f in calls.items()}, session.rounds)
+            ratio = times["auto"] / min(times["cpu"], times["gpu"])
+            cells = [figure(1e6 * seconds) for seconds in times.values()]
+            table.add([case.label, f"10^{power}", *cells, f"{ratio:.2f}"], ratio <= 1.25)
+    return table
+
+
+def peak_of(device: Device) -> int:
+    usage = MemoryUsage(c.sizeof(MemoryUsage))
+    device.weft.check(device.weft.library.weft_device_get_usage(device, c.byref(usage)))
+    return int(usage.peak)
+
+
+def under_budget(session: Session) -> Table:
+    gpu = shared_gpu(session)
+    table = Table(
+        "Data 20x the budget, 10^8 rows, host to host",
+        f"{gpu.name}. Target: within the budget, at 80% of the speed with none.",
+        ["formula", "budget MiB", "peak MiB", "no budget ms", "with it ms", "speed"],
+    )
+    for case in light_and_heavy(session):
+        # A handle of its own, whose peak is this job's alone.
+        held = session.open(gpu.id)
+        budget, out = case.bytes_moved // 20, case.poisoned()
+        calls = {
+            "free": evaluator(gpu, case.text, case.inputs, out),
+            "held": evaluator(held, case.text, case.inputs, out, JobOptions.of(held, budget)),
+        }
+        checked(case, calls, out)
+        times = medians({who: repeated(call, 1) for who, call in calls.items()}, session.rounds)
+        peak, speed = peak_of(held), times["free"] / times["held"]
+        cells = [budget / 2**20, peak / 2**20, 1e3 * times["free"], 1e3 * times["held"]]
+        table.add(
+            [case.label, *map(figure, cells), f"{speed:.0%}"], peak <= budget and speed >= 0.8
+        )
+    return table
