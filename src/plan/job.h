@@ -34,7 +34,7 @@ struct job_methods {
     weft_status (*describe)(struct job *job, void *context);
 };
 
-/* `options` is the caller's, and may be NULL. A small job allocates nothing here, takes no lock and
+/* `options` is the caller's, and may be NULL. A small job allocates nothing here, and
  * loads no driver. */
 weft_status job_run(const weft_job_options *options, const struct work *work,
                     const struct job_methods *methods, void *context);

@@ -26,6 +26,7 @@ struct finding {
 };
 
 static _Atomic(struct finding *) latest;
+static atomic_bool driver_started;
 
 static const weft_device_info typical_gpu = {
     .id = "a GPU",
@@ -121,7 +122,9 @@ static bool is_gpu(const weft_device_info *info) {
 static const struct gpu *remember(const weft_device_info *best) {
     struct sentence key = record_key();
     struct record record = record_of(best && is_gpu(best) ? best : NULL);
-    cache_store(key.string, strlen(key.string), &record, sizeof record);
+    /* A forked child may be refused by a driver that serves every other process. */
+    if (process_generation() == 1)
+        cache_store(key.string, strlen(key.string), &record, sizeof record);
     return publish((struct gpu){state_of(&record)}, &record);
 }
 
@@ -134,11 +137,20 @@ const struct gpu *machine_survey(void) {
     return gpu;
 }
 
+/* Opening "auto" passes over a GPU that is busy or full, which is not to be remembered as none. */
+static const struct gpu *explain_no_gpu(void) {
+    const struct gpu *gpu = machine_survey();
+    weft_device *device;
+    if (gpu && gpu->state == GPU_PRESENT && shared_device(gpu->info.id, &device) != WEFT_OK)
+        machine_give_up(weft_last_error());
+    return gpu ? machine_gpu() : NULL;
+}
+
 const struct gpu *machine_start_gpu(void) {
     const struct gpu *gpu = machine_gpu();
     if (!gpu)
         return NULL;
-    bool is_certain = gpu->state == GPU_PRESENT && !gpu->from_disk;
+    bool is_certain = gpu->state == GPU_PRESENT && !gpu->from_disk, was_warm = driver_started;
     weft_device *device;
     double start = clock_seconds();
     if (shared_device(is_certain ? gpu->info.id : "auto", &device) != WEFT_OK) {
@@ -146,12 +158,26 @@ const struct gpu *machine_start_gpu(void) {
         return machine_gpu();
     }
     struct figures measured = {{[FIGURE_START] = (float)(clock_seconds() - start)}};
-    if (is_certain) /* a survey has done part of the work */
+    if (is_certain)
         return gpu;
+    if (!is_gpu(weft_device_get_info(device)))
+        return explain_no_gpu();
     gpu = remember(weft_device_get_info(device));
-    if (gpu && gpu->state == GPU_PRESENT)
+    if (gpu && !was_warm)
         profile_set(gpu->profile, &measured);
     return gpu;
+}
+
+void machine_note_use(const weft_device_info *info) {
+    if (is_gpu(info) && !driver_started)
+        driver_started = true;
+}
+
+double machine_start_seconds(const struct gpu *gpu) {
+    /* A driver may have been installed since none was found, but that is seldom worth asking. */
+    const double second_handle = 0.05, doubt = 5;
+    double seconds = profile_figures(gpu->profile).seconds[FIGURE_START];
+    return seconds * (driver_started ? second_handle : gpu->state == GPU_ABSENT ? doubt : 1);
 }
 
 void machine_give_up(const char *failure) {
@@ -162,5 +188,6 @@ void machine_give_up(const char *failure) {
 
 void machine_assume(const weft_device_info *info) {
     struct record record = record_of(info);
+    driver_started = false;
     publish((struct gpu){state_of(&record)}, &record);
 }

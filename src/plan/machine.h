@@ -31,6 +31,12 @@ const struct gpu *machine_survey(void);
 /* Opens the best GPU as a shared device, if there is one, and measures how long that takes. */
 const struct gpu *machine_start_gpu(void);
 
+/* A job runs on a device that its caller opened, so if that is a GPU its driver has started. */
+void machine_note_use(const weft_device_info *info);
+
+/* What machine_start_gpu() is taken to cost. */
+double machine_start_seconds(const struct gpu *gpu);
+
 /* Keeps "auto" off the GPU for the rest of the process. */
 void machine_give_up(const char *failure);
 

@@ -64,6 +64,7 @@ static weft_status place_as_told(const weft_job_options *options, const struct w
                     weft_device_get_info(device)->id);
     placement->side = device_is_cpu(device) ? SIDE_CPU : SIDE_GPU;
     TRY(settle(device, NULL, options->limits, options->budget, placement));
+    machine_note_use(placement->info);
     return require_fit(placement, work, &work->needs);
 }
 
@@ -94,7 +95,7 @@ static double weigh(const struct work *work, const struct profile *cpu,
     const struct gpu *gpu = placement->gpu;
     const weft_device *device = open_handle(gpu);
     struct figures figures[SIDES] = {profile_figures(cpu), profile_figures(gpu->profile)};
-    placement->start = device ? 0 : figures[SIDE_GPU].seconds[FIGURE_START];
+    placement->start = device ? 0 : machine_start_seconds(gpu);
     placement->compile =
         is_compiled(work, SIDE_GPU, device) ? 0 : cost_of_compiling(&figures[SIDE_GPU], work);
 
@@ -148,10 +149,20 @@ static const struct gpu *find_gpu(const weft_job_options *options) {
     return gpu && must_survey(options, gpu) ? machine_survey() : gpu;
 }
 
+static enum reason judge_by_cost(const weft_job_options *options, const struct work *work,
+                                 const struct placement *placement, double gain) {
+    /* For less than this, no driver is asked whether there is a GPU. */
+    const double seconds_to_wonder = 200e-6;
+    bool is_guess = placement->gpu->state != GPU_PRESENT;
+    if (gain <= 0 || (is_guess && placement->estimates[SIDE_CPU].seconds < seconds_to_wonder))
+        return REASON_CPU_FASTER;
+    if (repays_setup(work, placement, gain, !options->plan))
+        return REASON_GPU_FASTER;
+    return work->history && work->history->forgone < 0 ? REASON_FAILED_EARLIER : REASON_SETUP;
+}
+
 static weft_status judge(const weft_job_options *options, const struct work *work, weft_device *cpu,
                          struct placement *placement, enum reason *reason) {
-    /* A driver may have been installed since. Asking again is lost in a job this long. */
-    const double seconds_to_doubt = 5, seconds_to_wonder = 200e-6;
     const struct gpu *gpu = placement->gpu;
     const struct profile *profile = profile_of(weft_device_get_info(cpu));
     if (!gpu || !profile)
@@ -160,11 +171,10 @@ static weft_status judge(const weft_job_options *options, const struct work *wor
     double gain = weigh(work, profile, placement);
     if (options->plan && plan_report(options->plan)->info.gpu_steps)
         placement->start = 0;
-    double on_cpu = placement->estimates[SIDE_CPU].seconds;
     TRY(settle(stands_in ? cpu : open_handle(gpu), &gpu->info, options->limits, options->budget,
                placement));
     placement->shortfall = limits_check(&placement->limits, &work->needs);
-    if (gpu->state == GPU_ABSENT && !stands_in && !(gpu->from_disk && gain > seconds_to_doubt))
+    if (gpu->state == GPU_ABSENT && !gpu->from_disk && !stands_in)
         *reason = REASON_NO_GPU;
     else if (gpu->state == GPU_FAILED || (placement->device && device_is_lost(placement->device)))
         *reason = REASON_GPU_FAILED;
@@ -172,15 +182,8 @@ static weft_status judge(const weft_job_options *options, const struct work *wor
         *reason = REASON_SHORTFALL;
     else if (work->prefers_cpu)
         *reason = REASON_HINT;
-    else if (stands_in)
-        *reason = REASON_STAND_IN;
-    else if (gain <= 0 || (gpu->state == GPU_UNKNOWN && on_cpu < seconds_to_wonder))
-        *reason = REASON_CPU_FASTER;
-    else if (repays_setup(work, placement, gain, !options->plan))
-        *reason = REASON_GPU_FASTER;
     else
-        *reason =
-            work->history && work->history->forgone < 0 ? REASON_FAILED_EARLIER : REASON_SETUP;
+        *reason = stands_in ? REASON_STAND_IN : judge_by_cost(options, work, placement, gain);
     return WEFT_OK;
 }
 

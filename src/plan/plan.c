@@ -279,7 +279,7 @@ weft_status steps_check(weft_plan *plan, weft_device **out_home) {
     *out_home = NULL;
     LIST_FOR (i, &plan->data) {
         struct data *data = &plan->data.items[i];
-        data->first_writer = UINT32_MAX;
+        data->first_user = data->first_writer = UINT32_MAX;
         data->last_user = 0;
         weft_device *home = data->given.buffer ? weft_buffer_get_device(data->given.buffer) : NULL;
         if (home && *out_home && home != *out_home)
@@ -287,14 +287,16 @@ weft_status steps_check(weft_plan *plan, weft_device **out_home) {
                         data->name);
         *out_home = home ? home : *out_home;
     }
-    LIST_FOR (index, &plan->steps) {
+    for (uint32_t index = plan->steps.count; index--;) {
         const struct step *step = plan->steps.items[index];
+        for (uint32_t i = 0; i < step->argument_count; i++)
+            step->arguments[i].next_user = data_of(plan, &step->arguments[i])->first_user;
         for (uint32_t i = 0; i < step->argument_count; i++) {
             struct data *data = data_of(plan, &step->arguments[i]);
             TRY(check_size(step, &step->arguments[i], data->given.size));
-            data->last_user = index;
-            if (step->arguments[i].written)
-                data->first_writer = MIN(data->first_writer, index);
+            data->first_user = index;
+            data->last_user = MAX(data->last_user, index);
+            data->first_writer = step->arguments[i].written ? index : data->first_writer;
         }
     }
     return WEFT_OK;

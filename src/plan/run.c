@@ -9,8 +9,7 @@ static void release_spent(const struct stage *stage, uint32_t index) {
     const struct step *step = stage->plan->steps.items[index];
     for (uint32_t i = 0; i < step->argument_count; i++) {
         struct data *data = data_of(stage->plan, &step->arguments[i]);
-        if (!stage_sends_back(stage, data) &&
-            stage_is_done_with(stage, index, step->arguments[i].data))
+        if (!stage_sends_back(stage, data) && step->arguments[i].next_user >= stage->end)
             data_leave_device(data);
     }
 }
@@ -31,7 +30,7 @@ static weft_status run_steps(struct job *job, const struct stage *stage) {
         struct data *data = &plan->data.items[i];
         if (!data->on_device)
             continue;
-        if (!job->written_unit)
+        if (!job->written_unit && !stage_can_redo(stage, data))
             job_wrote(job, stage->first, plan->steps.count, "steps' results");
         TRY(data_fetch(job, plan, data));
     }

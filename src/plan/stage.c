@@ -4,24 +4,14 @@
 #include "plan/units.h"
 
 /* What a streamed step holds to hear of stray accesses, and for its uniforms. */
-enum { STREAM_EXTRAS = 4 << 10, LONGEST_STAGE = 256 };
+enum { STREAM_EXTRAS = 4 << 10 };
 
 static const struct step *step_at(const struct stage *stage, uint32_t index) {
     return stage->plan->steps.items[index];
 }
 
-static bool uses(const struct step *step, uint32_t data) {
-    for (uint32_t i = 0; i < step->argument_count; i++)
-        if (step->arguments[i].data == data)
-            return true;
-    return false;
-}
-
-bool stage_is_done_with(const struct stage *stage, uint32_t index, uint32_t data) {
-    while (++index < stage->end)
-        if (uses(step_at(stage, index), data))
-            return false;
-    return true;
+bool stage_can_redo(const struct stage *stage, const struct data *data) {
+    return !data->given.output && !data_has_contents(data, stage->first);
 }
 
 bool stage_sends_back(const struct stage *stage, const struct data *data) {
@@ -70,7 +60,7 @@ static struct work walk_step(struct walk *walk, uint32_t index) {
     work.memory = work.needs.memory = walk->held + staging_for(walk->held);
     for (uint32_t i = 0; i < step->argument_count; i++) {
         struct data *data = data_of(stage->plan, &step->arguments[i]);
-        if (!data->counted || !stage_is_done_with(stage, index, step->arguments[i].data))
+        if (!data->counted || step->arguments[i].next_user < stage->end)
             continue;
         data->counted = false;
         if (stage_sends_back(stage, data))
@@ -124,7 +114,8 @@ bool stage_is_streamed(const struct stage *stage, const struct job *job) {
 struct stream stage_stream(const struct stage *stage, const struct job *job) {
     const struct step *step = step_at(stage, stage->first);
     struct stream stream = {step->grid[step->axis], .row_name = "rows of workgroups",
-                            .reserved = STREAM_EXTRAS, .arrays = step->arrays};
+                            .reserved = STREAM_EXTRAS, .arrays = step->arrays,
+                            .scratch_output = true};
     for (uint32_t i = 0; i < step->argument_count; i++) {
         const struct argument *argument = &step->arguments[i];
         const struct data *data = data_of(stage->plan, argument);
@@ -133,6 +124,7 @@ struct stream stage_stream(const struct stage *stage, const struct job *job) {
             continue;
         }
         uint64_t length = data->given.size / argument->stride;
+        stream.scratch_output &= !argument->written || stage_can_redo(stage, data);
         stream.arrays[stream.array_count++] = (struct stream_array){
             .row_size = MIN(argument->per_group, length) * argument->stride,
             .read = data_has_contents(data, stage->first),
@@ -164,19 +156,26 @@ static void lower_to_chunks(const struct stage *stage, struct needs *needs) {
     needs->memory = MIN(needs->memory, stream_least_memory(&stream));
 }
 
-static bool shares_data(const struct stage *stage, uint32_t next) {
-    for (uint32_t index = stage->first; index < next; index++)
-        for (uint32_t i = 0; i < step_at(stage, index)->argument_count; i++)
-            if (data_of(stage->plan, &step_at(stage, index)->arguments[i])->last_user >= next)
-                return true;
-    return false;
+/* The end of the steps that shared data and like hints tie to the stage's first. */
+static uint32_t end_of_kin(const struct stage *stage) {
+    bool prefers_cpu = step_at(stage, stage->first)->prefers_cpu;
+    uint32_t end = stage->first;
+    for (uint32_t reach = end; end <= reach && step_at(stage, end)->prefers_cpu == prefers_cpu;
+         end++)
+        for (uint32_t i = 0; i < step_at(stage, end)->argument_count; i++)
+            reach = MAX(reach, data_of(stage->plan, &step_at(stage, end)->arguments[i])->last_user);
+    return end;
 }
 
-static bool can_grow(const struct stage *stage, const struct limits *limits) {
-    struct stage longer = {stage->plan, stage->first, stage->end + 1};
-    return stage->end < stage->plan->steps.count && stage->end - stage->first < LONGEST_STAGE &&
-           step_at(stage, stage->end)->prefers_cpu == step_at(stage, stage->first)->prefers_cpu &&
-           shares_data(stage, stage->end) && fits_whole(&longer, limits);
+static uint32_t end_that_fits(struct stage stage, const struct limits *limits) {
+    uint32_t fits = stage.first + 1, most = end_of_kin(&stage);
+    for (stage.end = most; fits < most; stage.end = most - (most - fits) / 2) {
+        if (fits_whole(&stage, limits))
+            fits = stage.end;
+        else
+            most = stage.end - 1;
+    }
+    return fits;
 }
 
 static uint32_t count_kernels(const struct stage *stage) {
@@ -193,8 +192,7 @@ static uint32_t count_kernels(const struct stage *stage) {
 
 void stage_form(struct stage *stage, const struct limits *limits) {
     struct step *first = stage->plan->steps.items[stage->first];
-    for (stage->end = stage->first + 1; can_grow(stage, limits);)
-        stage->end++;
+    stage->end = end_that_fits(*stage, limits);
     struct work *work = &stage->work;
     *work = whole_work(stage);
     if (can_stream(stage))

@@ -15,8 +15,8 @@ struct stage {
 /* The stage that starts at `stage->first`, for a device with these limits. */
 void stage_form(struct stage *stage, const struct limits *limits);
 
-/* Whether the step at `index` is the stage's last to use the data. */
-bool stage_is_done_with(const struct stage *stage, uint32_t index, uint32_t data);
+/* Whether writing the data on the host leaves the stage able to start again unnoticed. */
+bool stage_can_redo(const struct stage *stage, const struct data *data);
 
 /* Whether the data is read back when all the stage's steps have succeeded, and so stays until then.
  */

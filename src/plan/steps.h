@@ -11,8 +11,9 @@ struct data {
     const char *name;
     weft_data given;
 
-    /* Of the steps, once they are checked. Where there is none, these are UINT32_MAX and 0. */
-    uint32_t first_writer, last_user;
+    /* Of the steps, once they are checked. Where there is none, the last is 0 and the others
+     * UINT32_MAX. */
+    uint32_t first_user, first_writer, last_user;
 
     /* While the plan runs. */
     char *host;               /* where its contents are, once they have to be somewhere */
@@ -27,6 +28,7 @@ struct data {
 struct argument {
     const weft_binding *binding;
     uint32_t data;
+    uint32_t next_user;       /* the next step that has the data, or UINT32_MAX */
     bool written;             /* by some instruction, which a read_write variable need not be */
     uint64_t per_group, halo; /* in elements; 0 if it is whole */
     uint64_t stride;          /* of an element, if it splits */

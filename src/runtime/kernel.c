@@ -154,7 +154,7 @@ weft_status kernel_create_by_value(weft_device *device, weft_module *module,
 weft_status kernel_create_windowed(weft_device *device, weft_module *module,
                                    const weft_kernel_options *options, uint64_t windows,
                                    weft_kernel **out_kernel) {
-    struct kernel_recipe recipe = {module, .by_value = true, .windowed = true, .windows = windows};
+    struct kernel_recipe recipe = {module, .windowed = true, .windows = windows};
     return create(device, recipe, options, out_kernel);
 }
 

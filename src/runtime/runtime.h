@@ -63,7 +63,7 @@ weft_status kernel_create_by_value(weft_device *device, weft_module *module,
 weft_status kernel_create_from_text(weft_device *device, const char *name, const char *text,
                                     const weft_kernel_options *options, weft_kernel **out_kernel);
 
-/* Like kernel_create_by_value(), with the bindings that compile_windowed() adds. */
+/* Like weft_kernel_create(), with the bindings that compile_windowed() adds. */
 weft_status kernel_create_windowed(weft_device *device, weft_module *module,
                                    const weft_kernel_options *options, uint64_t windows,
                                    weft_kernel **out_kernel);

@@ -61,9 +61,11 @@ static void a_halo_that_is_too_small_is_an_error(void **state) {
 static void an_image_splits_into_rows(void **state) {
     (void)state;
     weft_plan *plan = plan_over(WIDTH * HEIGHT, WIDTH * HEIGHT);
+    set_data(plan, "width", .size = 4, .input = true, .memory = &(uint32_t){WIDTH});
     add_step(plan,
+             "@group(0) @binding(2) var<uniform> width: u32;"
              "struct Image { pixels: array<u32> }" BUFFER("Image") INPUT("x")
-                 KERNEL("8, 4", "let i = id.y * 37 + id.x;"
+                 KERNEL("8, 4", "let i = id.y * width + id.x;"
                                 "if id.x < 37 { o.pixels[i] = x[i - 37] + 2 * x[i + 37]; }"),
              .threads = {WIDTH, HEIGHT, 1},
              ARGUMENTS({"x", .per_thread = WIDTH, .halo = WIDTH}, {"o", .per_thread = WIDTH}));

@@ -146,6 +146,21 @@ static void data_passes_between_the_gpu_and_the_cpu(void **state) {
     weft_plan_release(plan);
 }
 
+static void a_long_chain_is_uploaded_once(void **state) {
+    (void)state;
+    install_simulated_gpu();
+    uint32_t o[64] = {0};
+    weft_plan *plan = new_plan();
+    set_data(plan, "o", .size = sizeof o, .input = true, .output = true, .memory = o);
+    for (int i = 0; i < 300; i++)
+        add_step(plan, increment, .groups = GROUPS(1));
+    assert_ok(weft_plan_decide(plan, NULL));
+    assert_int_equal(weft_plan_get_info(plan)->bytes_moved, 2 * sizeof o);
+    assert_ok(weft_plan_run(plan, NULL));
+    assert_int_equal(o[63], 300);
+    weft_plan_release(plan);
+}
+
 static void twenty_times_the_budget_stays_within_it(void **state) {
     (void)state;
     const uint64_t budget = 256 * KiB, count = 20 * budget / 8;
@@ -367,6 +382,7 @@ int main(void) {
         test_in_folder(a_plan_for_a_small_device_needs_no_gpu_and_no_memory),
         test_in_folder(shared_data_stays_on_the_device),
         test_in_folder(data_passes_between_the_gpu_and_the_cpu),
+        test_in_folder(a_long_chain_is_uploaded_once),
         test_in_folder(twenty_times_the_budget_stays_within_it),
         test_in_folder(eight_buffers_of_half_the_budget_are_streamed_or_refused),
         test_in_folder(a_lost_device_applies_no_chunk_twice),
