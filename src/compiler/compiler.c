@@ -59,6 +59,8 @@ static const char *compile_to_dialect(struct arena *arena, const struct ir_kerne
     lowered = RUN(widen_narrow, lowered);
     if (kernel->precise && f32 != F32_EXACT)
         lowered = RUN(link_math, lowered, f32 == F32_FLUSHED ? 32 : 0);
+    else
+        lowered = RUN(link_exact_cases, lowered);
     lowered = RUN(guard_arithmetic, lowered);
     return emit_gpu(arena, RUN(remove_dead, lowered), dialect);
 }
@@ -139,7 +141,7 @@ struct spirv_code compile_to_spirv(struct arena *arena, const struct ir_kernel *
 
 const struct ir_kernel *compile_for_cpu(struct arena *arena, const struct ir_kernel *kernel,
                                         bool fused) {
-    struct ir_kernel *lowered = RUN(widen_narrow, kernel);
+    struct ir_kernel *lowered = RUN(link_exact_cases, RUN(widen_narrow, kernel));
     /* Done here and not by the C compiler, so that both tiers round alike. */
     if (fused && !kernel->precise)
         lowered = RUN(fuse_multiply_add, lowered);

@@ -240,6 +240,14 @@ def test_a_sample_on_every_device(any_subject, name):
     assert_none(any_subject.faults(columns(TYPES[name], TYPES[name], 3000), exact, rounded))
 
 
+@pytest.mark.parametrize(("name", "count"), [("f32", 11), ("f64", 23)])
+def test_whole_logarithms_and_roots_are_exact(any_subject, name, count):
+    whole = np.arange(count, dtype=TYPES[name])
+    inputs = {"x": np.array([float(10**n) for n in range(count)], whole.dtype), "y": whole**3}
+    for got in evaluate(["log10(x)", "cbrt(y)"], inputs, any_subject.device):
+        assert np.array_equal(got, whole)
+
+
 INTEGER_PAIRS = [(13, 5), (-13, 5), (12, 0), (0, 3)]
 REAL_PAIRS = [(0.75, 2), (-2.5, 0.3), (-0.0, math.inf), (math.nan, 1.0), (7.0, -2.0), (2.0, 2.0)]
 

@@ -7,7 +7,6 @@
 
 struct linker {
     struct ir_rewrite r;
-    unsigned flushed_bits;
     /* On f32 and f64, once they are needed. A conversion to bool has the place of IR_NONE. */
     struct ir_kernel *functions[IR_OP_COUNT][2];
 };
@@ -42,6 +41,11 @@ static bool needs_prelude(const struct ir_kernel *kernel, ir_value id, unsigned 
     unsigned bits = inst->type == WEFT_F32 ? 32 : dtype_bits(type);
     return kernel->precise && (inst->op == IR_DIV || inst->op == IR_SQRT || inst->op == IR_RSQRT ||
                                (bits & flushed_bits && sees_subnormals(inst)));
+}
+
+static bool has_exact_cases(const struct ir_kernel *kernel, ir_value id, unsigned flushed_bits) {
+    (void)flushed_bits;
+    return ir_at(kernel, id)->op == IR_LOG10 || ir_at(kernel, id)->op == IR_CBRT;
 }
 
 static struct ir_kernel *function_for(struct linker *l, const struct ir_inst *call) {
@@ -112,24 +116,35 @@ static ir_value inline_function(struct linker *l) {
     return result;
 }
 
-static bool uses_prelude(const struct ir_kernel *kernel, unsigned flushed_bits) {
+typedef bool selector(const struct ir_kernel *kernel, ir_value id, unsigned flushed_bits);
+
+static bool selects_any(const struct ir_kernel *kernel, selector *selects, unsigned flushed_bits) {
     IR_FOR (id, kernel)
-        if (needs_prelude(kernel, id, flushed_bits))
+        if (selects(kernel, id, flushed_bits))
             return true;
     return false;
 }
 
-struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel,
-                                 unsigned flushed_bits) {
-    if (!uses_prelude(kernel, flushed_bits))
+static struct ir_kernel *link_selected(struct arena *arena, struct ir_kernel *kernel,
+                                       selector *selects, unsigned flushed_bits) {
+    if (!selects_any(kernel, selects, flushed_bits))
         return kernel;
-    struct linker l = {.flushed_bits = flushed_bits};
+    struct linker l = {0};
     struct ir_rewrite *r = &l.r;
     for (ir_rewrite_begin(r, arena, kernel); ir_rewrite_next(r);)
         r->map[r->id] =
-            needs_prelude(kernel, r->id, flushed_bits) ? inline_function(&l) : ir_rewrite_copy(r);
+            selects(kernel, r->id, flushed_bits) ? inline_function(&l) : ir_rewrite_copy(r);
     r->b.kernel->precise = true;
     ir_settle(arena, r->b.kernel);
     /* Constant operands have decided branches, and the locals that those set can go. */
     return pass_forward_locals(arena, r->b.kernel);
+}
+
+struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel,
+                                 unsigned flushed_bits) {
+    return link_selected(arena, kernel, needs_prelude, flushed_bits);
+}
+
+struct ir_kernel *pass_link_exact_cases(struct arena *arena, struct ir_kernel *kernel) {
+    return link_selected(arena, kernel, has_exact_cases, 0);
 }

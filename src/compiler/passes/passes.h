@@ -73,6 +73,10 @@ struct ir_kernel *pass_emulate_narrow_memory(struct arena *arena, struct ir_kern
 struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel,
                                  unsigned flushed_bits);
 
+/* The same for log10 and cbrt alone, on a target with a math library. Those libraries can miss
+ * log10(1e7) and cbrt(27) by an ulp, which floor() turns into 1. */
+struct ir_kernel *pass_link_exact_cases(struct arena *arena, struct ir_kernel *kernel);
+
 /* Does leading_zeros, count_ones and reverse_bits of 64-bit integers on their 32-bit halves. */
 struct ir_kernel *pass_split_bit_counts(struct arena *arena, const struct ir_kernel *kernel);
 
