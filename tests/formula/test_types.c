@@ -45,7 +45,8 @@ static weft_status check(const char *x, const char *y, const struct answer *answ
     weft_formula_release(formula);
     for (size_t i = 0; status == WEFT_OK && i < count; i++) {
         weft_element_text value = weft_element_format(outputs[i].array.dtype, &got[i]);
-        if (strcmp(value.string, weft_element_format(outputs[i].array.dtype, &expected[i]).string))
+        weft_element_text wanted = weft_element_format(outputs[i].array.dtype, &expected[i]);
+        if (strcmp(value.string, wanted.string) != 0)
             fail_msg("%s of %s and %s is %s", answers[i].term, x, y, value.string);
     }
     return status;
