@@ -195,6 +195,15 @@ struct numbers read_numbers(const char *name, const char *text) {
     }
 }
 
+weft_dtype read_precision(const struct arguments *arguments, weft_dtype by_default) {
+    const char *text = option_value(arguments, OPTION_PRECISION);
+    if (!text)
+        return by_default;
+    if (strcmp(text, "f32") != 0 && strcmp(text, "f64") != 0)
+        fail_usage("--precision takes f32 or f64, not '%s'", text);
+    return strcmp(text, "f32") ? WEFT_F64 : WEFT_F32;
+}
+
 bool has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && !strcasecmp(dot, extension);

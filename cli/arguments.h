@@ -109,6 +109,8 @@ struct numbers {
 /* Reads the finite numbers, with commas between them, that the option `name` was given. */
 struct numbers read_numbers(const char *name, const char *text);
 
+weft_dtype read_precision(const struct arguments *arguments, weft_dtype by_default);
+
 bool has_extension(const char *path, const char *extension);
 bool is_cube_path(const char *path);
 

@@ -1,9 +1,9 @@
 #include "eval_inputs.h"
 #include "eval_outputs.h"
+#include "job.h"
 #include "tables.h"
 
 #include <stdio.h>
-#include <string.h>
 
 struct evaluation {
     weft_formula *formula;
@@ -11,15 +11,6 @@ struct evaluation {
     struct outputs outputs;
     weft_job_options *options;
 };
-
-/* NULL leaves the choice to the library. */
-static weft_device *open_device(const char *id) {
-    weft_device *device = NULL;
-    /* The inputs are in host memory, where the CPU is done before a GPU has started. */
-    if (id)
-        require(weft_device_open(strcmp(id, "auto") ? id : "cpu", &device));
-    return device;
-}
 
 static void print_wgsl(const struct evaluation *e) {
     char *wgsl;
@@ -33,31 +24,34 @@ static void print_wgsl(const struct evaluation *e) {
 static void compute(const struct evaluation *e) {
     weft_writer *writer;
     require(weft_writer_create(&writer));
-    map_outputs(&e->outputs, writer);
-    require(weft_formula_evaluate(e->formula, e->inputs.operands, e->inputs.count,
-                                  e->outputs.operands, e->outputs.count, e->options));
-    write_outputs(&e->outputs, writer, e->inputs.main_table);
+    if (!e->options->plan)
+        map_outputs(&e->outputs, writer);
+    weft_status status = weft_formula_evaluate(e->formula, e->inputs.operands, e->inputs.count,
+                                               e->outputs.operands, e->outputs.count, e->options);
+    if (job_end(e->options, status))
+        write_outputs(&e->outputs, writer, e->inputs.main_table);
     weft_writer_release(writer);
 }
 
 static void evaluate(const struct arguments *arguments) {
     struct evaluation e;
-    require(weft_formula_create(arguments->subject, NULL, &e.formula));
+    weft_dtype precision = read_precision(arguments, WEFT_F64);
+    require(weft_formula_create(arguments->subject,
+                                WEFT_OPTIONS(weft_formula_options, .precision = precision),
+                                &e.formula));
     const weft_formula_info *info = weft_formula_get_info(e.formula);
     e.outputs = choose_outputs(arguments, info, has_table_input(arguments));
-    weft_device *device = open_device(option_value(arguments, OPTION_DEVICE));
-    e.options = WEFT_OPTIONS(weft_job_options, .device = device);
+    e.options = job_begin(arguments);
     e.inputs = read_inputs(arguments, info);
     require(weft_formula_describe(e.formula, e.inputs.operands, e.inputs.count, e.outputs.operands,
                                   e.outputs.count, e.options));
     bool prints_wgsl = option_value(arguments, OPTION_PRINT_WGSL);
     if (prints_wgsl)
         print_wgsl(&e);
-    if (!prints_wgsl || e.outputs.writes_files)
+    if (!prints_wgsl || e.outputs.writes_files || e.options->plan)
         compute(&e);
     release_inputs(&e.inputs);
     weft_formula_release(e.formula);
-    weft_device_release(device);
 }
 
 const struct command eval_command = {
@@ -80,6 +74,6 @@ const struct command eval_command = {
     .subject_may_be_negative = true,
     .takes_operands = true,
     .options = TAKES(OUTPUT) | TAKES(SAVE) | TAKES(COLUMNS) | TAKES(FLOAT) | TABLE_OPTIONS |
-               TAKES(DEVICE) | TAKES(PRINT_WGSL),
+               TAKES(PRECISION) | JOB_OPTIONS | TAKES(PRINT_WGSL),
     .run = evaluate,
 };

@@ -36,15 +36,6 @@ static void read_quantity(struct orbital_request *request) {
                                        : WEFT_QUANTITY_SPIN_DENSITY;
 }
 
-static weft_dtype read_precision(const struct arguments *arguments) {
-    const char *text = option_value(arguments, OPTION_PRECISION);
-    if (!text)
-        return option_value(arguments, OPTION_POINTS) ? WEFT_F64 : WEFT_F32;
-    if (strcmp(text, "f32") != 0 && strcmp(text, "f64") != 0)
-        fail_usage("--precision takes f32 or f64, not '%s'", text);
-    return strcmp(text, "f32") ? WEFT_F64 : WEFT_F32;
-}
-
 static void check_grid_choice(const struct arguments *arguments) {
     bool count = option_value(arguments, OPTION_GRID);
     bool spacing = option_value(arguments, OPTION_SPACING);
@@ -82,7 +73,9 @@ static void read_grid(struct orbital_request *request) {
 struct orbital_request read_orbital_request(const struct arguments *arguments) {
     struct orbital_request request = {
         arguments,
-        .field = {sizeof request.field, .dtype = read_precision(arguments)},
+        .field = {sizeof request.field,
+                  .dtype = read_precision(
+                      arguments, option_value(arguments, OPTION_POINTS) ? WEFT_F64 : WEFT_F32)},
         .grid = {sizeof request.grid},
     };
     read_quantity(&request);

@@ -45,6 +45,61 @@ def test_every_kind_of_file_is_read(weft, version, dtype, order):
     assert_identical(np.load("out.npy"), x * x + RAMP.astype(np.float32))
 
 
+@pytest.mark.parametrize("code", ["b1", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2"])
+def test_every_type_is_read_and_printed(weft, code):
+    x = (np.arange(-3, 3) * 1000).astype(">" + code).reshape(2, 3).T
+    np.testing.assert_array_equal(weft.evaluate("x * x", x=x // 13), (x // 13) ** 2, strict=True)
+    np.save("x.npy", x)
+    words = weft("eval", "x", "x=x.npy").stdout.replace("true", "1").replace("false", "0").split()
+    assert [int(word) if code != "f2" else float(word) for word in words] == x.ravel().tolist()
+
+
+@pytest.mark.parametrize("number", [2, -2, 2.0, 1e3, True])
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.float16])
+def test_numbers_take_their_types_as_in_numpy(weft, number, dtype):
+    x = np.array([0, 1], dtype)
+    np.testing.assert_array_equal(weft.evaluate("x * n", x=x, n=number), x * number, strict=True)
+
+
+def test_integers_stay_exact(weft):
+    assert weft("eval", "n + 1", f"n={2**53}").stdout == f"{2**53 + 1}\n"
+    assert weft.evaluate("x + n", x=np.ones(1, np.uint64), n=2**64 - 2) == 2**64 - 1
+
+
+def test_named_outputs_go_to_their_files(weft):
+    np.save("m.npy", RAMP)
+    saves = ["s=s.npy", "d=d.npy", "d=d.bin", "d=again.npy", "s=s.txt"]
+    words = ["eval", "s = sum(m); d = m - s; d > 0", "m=m.npy", *(f"--save={it}" for it in saves)]
+    assert weft(*words).stdout == ""
+    assert_identical(np.load("s.npy"), np.array(276.0))
+    assert_identical(np.load("d.npy"), RAMP - 276)
+    assert Path("again.npy").read_bytes() == Path("d.npy").read_bytes()
+    assert Path("d.bin").read_bytes() == (RAMP - 276).tobytes()
+    assert Path("s.txt").read_text() == "276\n"
+    assert "no output named 'q'" in weft.fails(*words, "--save", "q=q.npy")
+    assert "only one result" in weft.fails(*words, "-o", "s.npy", status=2)
+    assert "absent/out.txt" in weft.fails(*words, "--save", "d=new.npy", "-o", "absent/out.txt")
+
+
+def test_a_large_result_may_go_to_standard_output(weft):
+    x = np.arange(500_000.0)
+    np.save("x.npy", x)
+    with open("x.npy") as source, open("out.npy", "w") as sink:
+        weft("eval", "-x", "x=-", "-o", "/dev/stdout", stdin=source, stdout=sink)
+    assert_identical(np.load("out.npy"), -x)
+
+
+def test_precision_narrows_the_arithmetic_but_not_the_result(weft):
+    x = np.array([16777217.0])
+    assert_identical(weft.evaluate("x - 16777216", "--precision", "f32", x=x), np.zeros(1))
+
+
+def test_a_plan_writes_nothing(weft):
+    np.save("x.npy", RAMP)
+    assert "cpu" in weft("eval", "x + 1", "x=x.npy", "--plan", "-o", "out.npy").stdout
+    assert os.listdir() == ["x.npy"]
+
+
 @pytest.mark.parametrize("shape", [(), (0,), (0, 3), (1,), (1,) * 32])
 def test_small_shapes_are_kept(weft, shape):
     x = np.ones(shape, np.float32)
