@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -47,10 +48,17 @@ int descriptor_open_anonymous(const char *folder, mode_t mode) {
     return -1;
 }
 
+/* After a read or write has failed. A parent may have handed down a pipe that does not block. */
+static bool may_try_again(int file, short event) {
+    if (errno == EAGAIN)
+        return poll(&(struct pollfd){file, event}, 1, -1) >= 0 || errno == EINTR;
+    return errno == EINTR;
+}
+
 ssize_t descriptor_read(int file, void *bytes, size_t size) {
     for (;;) {
         ssize_t got = read(file, bytes, MIN(size, LARGEST_TRANSFER));
-        if (got >= 0 || errno != EINTR)
+        if (got >= 0 || !may_try_again(file, POLLIN))
             return got;
     }
 }
@@ -58,7 +66,7 @@ ssize_t descriptor_read(int file, void *bytes, size_t size) {
 bool descriptor_write(int file, const char *bytes, size_t size) {
     while (size) {
         ssize_t written = write(file, bytes, MIN(size, LARGEST_TRANSFER));
-        if (written < 0 && errno != EINTR)
+        if (written < 0 && !may_try_again(file, POLLOUT))
             return false;
         if (written > 0) {
             bytes += written;

@@ -106,7 +106,8 @@ static weft_status create_writer(const char *path, bool (*open_file)(struct file
     int error = errno;
     file_writer_release(writer);
     *out_writer = NULL;
-    return file_fail("write", path, error);
+    file_fail("write", path, error);
+    return WEFT_ERROR_FILE; /* spelt out, for analysers */
 }
 
 weft_status file_writer_open(const char *path, struct file_writer **out_writer) {

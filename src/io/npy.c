@@ -68,6 +68,7 @@ static weft_status read_string(struct reader *reader, struct word *word) {
 static weft_status refuse_elements(const char *code, const char *written) {
     const char *kind = code[0] == 'O'                     ? "Python objects"
                        : code[0] == 'c'                   ? "complex numbers"
+                       : code[0] == 'f'                   ? "long doubles"
                        : code[0] == 'U' || code[0] == 'S' ? "strings"
                        : code[0] == 'M' || code[0] == 'm' ? "dates or times"
                                                           : "elements";

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/source.h"
+#include "io/table/row.h"
 
 #include <string.h>
 
@@ -135,12 +136,20 @@ static enum encoding find_encoding(const struct file_contents *contents) {
     return zeros[1] > zeros[0] ? ENCODING_UTF16_LITTLE : ENCODING_UTF16_BIG;
 }
 
+/* Some exports pad their cells with NULs, but not their first line. */
+static bool starts_as_text(const struct file_contents *contents) {
+    const char *start = contents->bytes, *end = next_line(start, start + MIN(contents->size, 4096));
+    return !memchr(start, '\0', (size_t)(end - start));
+}
+
 weft_status encoding_decode(struct file_contents *contents, const char *path,
                             enum encoding *out_encoding) {
     TRY(refuse_other_formats(contents, path));
     *out_encoding = find_encoding(contents);
     if (*out_encoding == ENCODING_BYTES)
-        return WEFT_OK;
+        return starts_as_text(contents)
+                   ? WEFT_OK
+                   : FAIL(WEFT_ERROR_FILE, "%s: it is binary data, not a table", path);
     if (contents->size % 2)
         return FAIL(WEFT_ERROR_FILE, "%s: the UTF-16 text is truncated: it has an odd size", path);
     struct file_contents wide = *contents;
