@@ -18,7 +18,7 @@ struct sequence_driver {
     /* Makes *event stand for all that the queue holds. It is NULL, or a finished one to recycle. */
     weft_status (*record)(struct sequence *sequence, void **event);
     /* WEFT_ERROR_TIMEOUT if the event has not finished and `block` is false. A NULL event is all
-     * that the queue holds, and is never asked for if every submission is marked. */
+     * that the queue holds. */
     weft_status (*await)(struct sequence *sequence, void *event, bool block);
     /* Holds the queue's later work back until another queue's event has finished. */
     weft_status (*follow)(struct sequence *sequence, void *event);

@@ -20,7 +20,7 @@ static struct disguise {
     size_t kernel_threads; /* the limit of every kernel, unless 0 */
     const char *failing;   /* the name of a function */
     bool discrete, copies_host_memory;
-    int sources_built;
+    int sources_built, markers;
     char options[128]; /* of the latest build */
 } disguise;
 
@@ -75,6 +75,12 @@ static cl_int wait_for_events(cl_uint count, const cl_event *events) {
     return fails("clWaitForEvents") ? CL_OUT_OF_RESOURCES : result;
 }
 
+static cl_int enqueue_marker(cl_command_queue queue, cl_uint count, const cl_event *after,
+                             cl_event *marker) {
+    disguise.markers++;
+    return real.clEnqueueMarkerWithWaitList(queue, count, after, marker);
+}
+
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
                             cl_int *result) {
     if (disguise.copies_host_memory && flags & CL_MEM_USE_HOST_PTR)
@@ -115,6 +121,7 @@ static int enter(void **state) {
         opencl.clCreateProgramWithBinary = create_from_binary;
         opencl.clBuildProgram = build;
         opencl.clWaitForEvents = wait_for_events;
+        opencl.clEnqueueMarkerWithWaitList = enqueue_marker;
         opencl.clCreateBuffer = create_buffer;
     }
     return folder_enter(state);
@@ -169,6 +176,20 @@ static void failures_of_the_driver_are_named(void **state) {
     disguise.failing = "clWaitForEvents";
     assert_fails(weft_device_wait(test_device), WEFT_ERROR_DEVICE,
                  "clWaitForEvents failed with CL_OUT_OF_RESOURCES");
+}
+
+static void markers_are_few_but_bound_the_queue(void **state) {
+    (void)state;
+    open_or_skip();
+    weft_buffer *buffer;
+    assert_ok(weft_buffer_create(test_device, 4, NULL, &buffer));
+    for (uint32_t i = 1; i <= 100; i++)
+        assert_ok(weft_buffer_fill(buffer, 0, 4, i));
+    uint32_t word;
+    assert_ok(weft_buffer_read(buffer, 0, &word, sizeof word));
+    assert_int_equal(word, 100);
+    assert_in_range(disguise.markers, 5, 20);
+    weft_buffer_release(buffer);
 }
 
 static void a_discrete_gpus_transfers_have_queues_of_their_own(void **state) {
@@ -322,6 +343,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(programs_come_from_the_cache_while_the_driver_takes_them),
         TEST(failures_of_the_driver_are_named),
+        TEST(markers_are_few_but_bound_the_queue),
         TEST(a_discrete_gpus_transfers_have_queues_of_their_own),
         TEST(host_memory_is_wrapped_only_if_the_driver_shares_it),
         TEST(what_a_compiled_kernel_cannot_have_is_refused),

@@ -1,8 +1,10 @@
-/* Submitting and waiting. The queues run in order, and so need no barriers. OpenCL cannot ask a
- * queue whether it is idle, and some drivers let one grow without bound, so every submission is
- * marked. */
+/* Submitting and waiting. The queues run in order, and so need no barriers. */
 #include "backend/opencl/device.h"
 #include "base/error.h"
+
+/* Some drivers let a queue grow without bound, which marks prevent. But on NVIDIA's, a marker in a
+ * queue that can be timed costs as much as a dispatch. */
+enum { MOST_UNMARKED = 8 };
 
 static cl_command_queue handle_of(const struct sequence *sequence) {
     return ((const struct opencl_queue *)sequence)->handle;
@@ -25,9 +27,11 @@ static weft_status record(struct sequence *sequence, void **event) {
     return OPENCL_CALL(clFlush, handle_of(sequence));
 }
 
-/* A poll is no synchronisation point, so only the wait after it shows the host what was written. */
+/* A queue cannot be polled, so it counts as busy. Polling an event is no synchronisation point, so
+ * only the wait after it shows the host what was written. */
 static weft_status await(struct sequence *sequence, void *event, bool block) {
-    (void)sequence;
+    if (!event)
+        return block ? OPENCL_CALL(clFinish, handle_of(sequence)) : WEFT_ERROR_TIMEOUT;
     cl_event marker = event;
     cl_int state = CL_COMPLETE;
     if (!block)
@@ -120,7 +124,11 @@ static weft_status start(struct opencl_queue *queues, const struct submission *s
         if (status != WEFT_OK)
             return i ? WEFT_ERROR_DEVICE : status;
     }
-    weft_status status = sequence_advance(&queue->sequence, submission->ticket, true);
+    bool marked =
+        submission->marked || submission->ticket >= queue->sequence.marked + MOST_UNMARKED;
+    weft_status status = sequence_advance(&queue->sequence, submission->ticket, marked);
+    if (status == WEFT_OK && !marked)
+        status = OPENCL_CALL(clFlush, queue->handle);
     return status == WEFT_OK ? WEFT_OK : WEFT_ERROR_DEVICE;
 }
 
