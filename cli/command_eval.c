@@ -25,7 +25,7 @@ static void compute(const struct evaluation *e) {
     weft_writer *writer;
     require(weft_writer_create(&writer));
     if (!e->options->plan)
-        map_outputs(&e->outputs, writer);
+        map_outputs(&e->outputs, &e->inputs, writer);
     weft_status status = weft_formula_evaluate(e->formula, e->inputs.operands, e->inputs.count,
                                                e->outputs.operands, e->outputs.count, e->options);
     if (job_end(e->options, status))

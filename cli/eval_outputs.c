@@ -145,15 +145,33 @@ static void check_table(const struct outputs *outputs, const struct destination 
     }
 }
 
-void map_outputs(const struct outputs *outputs, weft_writer *writer) {
+/* As in NumPy, a result takes the order that its inputs share, so that none is read across. */
+static void take_order(weft_array *result, const struct inputs *inputs) {
+    const weft_array *model = NULL;
+    for (size_t i = 0; i < inputs->count && result->rank > 1; i++) {
+        const weft_array *input = &inputs->operands[i].array;
+        if (input->rank != result->rank ||
+            weft_array_get_count(input) != weft_array_get_count(result))
+            continue;
+        if (input->strides[0] >= input->strides[input->rank - 1])
+            return;
+        model = input;
+    }
+    if (model)
+        memcpy(result->strides, model->strides, sizeof result->strides);
+}
+
+void map_outputs(const struct outputs *outputs, const struct inputs *inputs, weft_writer *writer) {
     for (size_t i = 0; i < outputs->destination_count; i++) {
         struct destination *destination = &outputs->destinations[i];
         weft_array *array = &outputs->operands[destination->operands[0]].array;
         if (is_always_table(destination))
             check_table(outputs, destination);
         destination->is_mapped = destination->format == WEFT_FILE_NPY && !array->data;
-        if (destination->is_mapped)
+        if (destination->is_mapped) {
+            take_order(array, inputs);
             require(weft_writer_map(writer, destination->path, array));
+        }
     }
     for (size_t i = 0; i < outputs->count; i++)
         if (!outputs->operands[i].array.data)

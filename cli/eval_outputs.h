@@ -2,7 +2,7 @@
 #ifndef WEFT_CLI_EVAL_OUTPUTS_H
 #define WEFT_CLI_EVAL_OUTPUTS_H
 
-#include "arguments.h"
+#include "eval_inputs.h"
 
 struct outputs {
     weft_operand *operands;
@@ -17,7 +17,7 @@ struct outputs choose_outputs(const struct arguments *arguments, const weft_form
                               bool has_table);
 
 /* Gives memory to the operands, which have been described: that of their files, where it can. */
-void map_outputs(const struct outputs *outputs, weft_writer *writer);
+void map_outputs(const struct outputs *outputs, const struct inputs *inputs, weft_writer *writer);
 
 /* Writes what is not yet in its file. Results with a value for each row of `table`, which may be
  * NULL, become new columns of it. */

@@ -41,8 +41,9 @@ WEFT_API weft_status weft_writer_create(weft_writer **out_writer);
 WEFT_API void weft_writer_release(weft_writer *writer);
 
 /* Starts a .npy file of the array's dtype and shape, and points the array at its elements, which
- * are zero, for the caller to fill. A large file is mapped, and its room on the disk is taken now.
- * The memory is valid until the commit.
+ * are zero, for the caller to fill. They are in Fortran order if the array's first stride is less
+ * than its last, and else in C order. A large file is mapped, and its room on the disk is taken
+ * now. The memory is valid until the commit.
  *
  * With a NULL `path`, the array gets scratch space that is never saved. */
 WEFT_API weft_status weft_writer_map(weft_writer *writer, const char *path, weft_array *array);

@@ -152,22 +152,41 @@ bool array_same_shape(const weft_array *a, const weft_array *b) {
     return a->rank == b->rank && !memcmp(a->shape, b->shape, a->rank * sizeof *a->shape);
 }
 
-bool array_is_packed(const weft_array *array) {
+static bool is_consecutive(const weft_array *array) {
     uint64_t stride = weft_dtype_size(array->dtype);
     for (uint32_t axis = array->rank; axis--; stride *= array->shape[axis])
         if (array->shape[axis] > 1 && array->strides[axis] != (int64_t)stride)
             return false;
-    return !(array->flags & WEFT_ARRAY_SWAPPED);
+    return true;
+}
+
+bool array_is_packed(const weft_array *array) {
+    return is_consecutive(array) && !(array->flags & WEFT_ARRAY_SWAPPED);
+}
+
+uint64_t array_walk_places(const weft_array *array) {
+    uint64_t places = 1, least_step = UINT64_MAX;
+    for (uint32_t axis = 0; axis < array->rank; axis++) {
+        uint64_t step = array_step(array, axis);
+        if (array->shape[axis] < 2 || !step)
+            continue;
+        places = step < least_step ? 1 : places * array->shape[axis];
+        least_step = MIN(least_step, step);
+    }
+    return places;
 }
 
 void array_drop_pages(const weft_array *array, uint64_t first, uint64_t count) {
+    enum { MOST_PLACES = 1024 };
     if (!(array->flags & WEFT_ARRAY_MAPPED) || !array->data)
         return;
     uint64_t size = weft_dtype_size(array->dtype);
     struct byte_range extent = array_extent(array);
-    if (array_is_packed(array))
+    if (is_consecutive(array))
         file_drop_behind(array->data, first * size, (first + count) * size);
-    else
+    /* With more places, the walk's next steps would only fault the same pages in again. */
+    else if (array_walk_places(array) <= MOST_PLACES ||
+             first + count == weft_array_get_count(array))
         file_drop_pages((char *)array->data + extent.start, (size_t)(extent.end - extent.start));
 }
 

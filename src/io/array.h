@@ -51,6 +51,10 @@ struct shape_text {
 
 struct shape_text array_shape_text(const weft_array *array);
 
+/* How many places in memory a walk in C order moves through side by side: 1 unless the array is
+ * transposed. */
+uint64_t array_walk_places(const weft_array *array);
+
 /* For a walk through a host array in C order that has finished with `count` elements from `first`.
  * Does nothing unless the array is WEFT_ARRAY_MAPPED. */
 void array_drop_pages(const weft_array *array, uint64_t first, uint64_t count);

@@ -195,7 +195,7 @@ static weft_status find_header(struct reader *reader, size_t size) {
     return WEFT_OK;
 }
 
-static void set_fortran_strides(weft_array *array) {
+void npy_set_fortran_strides(weft_array *array) {
     uint64_t stride = weft_dtype_size(array->dtype);
     for (uint32_t axis = 0; axis < array->rank; axis++) {
         array->strides[axis] = (int64_t)stride;
@@ -212,7 +212,7 @@ weft_status npy_parse(const char *bytes, size_t size, weft_array *array) {
     if (weft_array_set_shape(array, array->rank, array->shape) != WEFT_OK)
         return WEFT_ERROR_FILE;
     if (reader.fortran_order)
-        set_fortran_strides(array);
+        npy_set_fortran_strides(array);
     uint64_t needed = weft_array_get_count(array) * weft_dtype_size(array->dtype);
     uint64_t present = (uint64_t)(bytes + size - reader.end);
     /* More may follow: NumPy can append arrays to one file, and reads the first. */
@@ -225,14 +225,15 @@ weft_status npy_parse(const char *bytes, size_t size, weft_array *array) {
     return WEFT_OK;
 }
 
-struct npy_header npy_make_header(const weft_array *array) {
+struct npy_header npy_make_header(const weft_array *array, bool fortran_order) {
     enum { START = LENGTH_AT + 2 };
     struct npy_header header = {MAGIC "\1"};
     size_t end =
         START + (size_t)snprintf(header.bytes + START, sizeof header.bytes - START,
-                                 "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",
+                                 "{'descr': '%c%s', 'fortran_order': %s, 'shape': %s, }",
                                  weft_dtype_size(array->dtype) > 1 ? native_order : '|',
-                                 type_codes[array->dtype], array_shape_text(array).string);
+                                 type_codes[array->dtype], fortran_order ? "True" : "False",
+                                 array_shape_text(array).string);
     header.size = round_up(end + 1, HEADER_ALIGNMENT);
     memset(header.bytes + end, ' ', header.size - end);
     header.bytes[header.size - 1] = '\n';

@@ -12,7 +12,10 @@ struct npy_header {
     size_t size;
 };
 
-/* What goes before the array's elements when they are packed. */
-struct npy_header npy_make_header(const weft_array *array);
+/* What goes before the array's elements when they are consecutive, in this machine's byte order. */
+struct npy_header npy_make_header(const weft_array *array, bool fortran_order);
+
+/* Those of consecutive elements, with the first axis innermost. */
+void npy_set_fortran_strides(weft_array *array);
 
 #endif

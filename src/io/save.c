@@ -60,7 +60,7 @@ weft_status array_save(struct file_writer *file, const weft_array *array, weft_f
     struct saving saving = {array, weft_array_get_count(array), weft_dtype_size(array->dtype)};
     bool is_text = format == WEFT_FILE_TEXT;
     if (format == WEFT_FILE_NPY) {
-        struct npy_header header = npy_make_header(array);
+        struct npy_header header = npy_make_header(array, false);
         TRY(file_writer_write(file, header.bytes, header.size));
     }
     if (!is_text && saving.count && array_is_packed(array) && !(array->flags & WEFT_ARRAY_MAPPED))

@@ -71,8 +71,9 @@ static weft_status start_file(weft_writer *writer, const char *path,
     return WEFT_OK;
 }
 
-static weft_status map_npy(weft_writer *writer, const char *path, weft_array *array) {
-    struct npy_header header = npy_make_header(array);
+static weft_status map_npy(weft_writer *writer, const char *path, weft_array *array,
+                           bool fortran_order) {
+    struct npy_header header = npy_make_header(array, fortran_order);
     uint64_t size = header.size + array_packed_size(array);
     if (size > SIZE_MAX / 2)
         return FAIL(WEFT_ERROR_MEMORY, "%s would be too large to map", path);
@@ -90,7 +91,11 @@ weft_status weft_writer_map(weft_writer *writer, const char *path, weft_array *a
     REQUIRE(array);
     weft_array packed = {.dtype = array->dtype};
     TRY(weft_array_set_shape(&packed, array->rank, array->shape));
-    TRY(path ? map_npy(writer, path, &packed) : storage_add(&writer->scratch, &packed));
+    bool fortran_order = array->rank > 1 && array->strides[0] < array->strides[array->rank - 1];
+    if (fortran_order)
+        npy_set_fortran_strides(&packed);
+    TRY(path ? map_npy(writer, path, &packed, fortran_order)
+             : storage_add(&writer->scratch, &packed));
     *array = packed;
     return end_step(writer, WEFT_OK);
 }

@@ -125,8 +125,10 @@ static uint64_t most_rows(const struct slab *slab) {
     for (uint32_t i = 0; i < slab->count; i++) {
         const weft_array *view = &slab->views[i];
         if (view->flags & WEFT_ARRAY_MAPPED && view->rank)
+            /* A transposed array's next rows use the rest of each page. */
             touched +=
-                MAX(MIN(array_step(view, view->rank - 1), PAGE), weft_dtype_size(view->dtype));
+                MAX(array_walk_places(view) > 1 ? 0 : MIN(array_step(view, view->rank - 1), PAGE),
+                    weft_dtype_size(view->dtype));
         staged += slab->program->routes[i] == ROUTE_STREAMED ? staged_size(slab, i) : 0;
     }
     if (touched)
