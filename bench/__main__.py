@@ -17,6 +17,7 @@ from . import (
     kernels,
     orbitals,
     planner,
+    reductions,
     startup,
     vulkan,
 )
@@ -25,6 +26,9 @@ from .native import Weft
 
 PARTS: dict[str, Callable[[Session], Table]] = {
     "cuda": cuda.formulas,
+    "host-to-host": cuda.host_to_host,
+    "reductions-cuda": reductions.on_cuda,
+    "reductions-cpu": reductions.on_cpu,
     "dispatch": cuda.dispatch,
     "overheads-cuda": cuda_runtime.overheads,
     "transfers-cuda": cuda_runtime.transfers,

@@ -5,7 +5,7 @@ import ctypes as c
 import numpy as np
 
 from .formulas import Case, cases
-from .gpu_peers import Form, Peer, find_peers
+from .gpu_peers import CuPy, Form, Peer, find_peers
 from .measure import Session, Table, WrongResult, figure, medians, repeated, timed
 from .native import Buffer, Device, address, evaluator
 from .overheads import BUMP
@@ -13,6 +13,7 @@ from .overheads import BUMP
 ROWS = 10**8
 COPY_SHARE = 0.85
 DISPATCH_RATIO = 1.1
+HOST_SPEEDUP = 3
 
 # Calls before each wait. They queue up, so that a library's cost in Python is hidden.
 CALLS = 20
@@ -79,6 +80,28 @@ def formulas(session: Session) -> Table:
             conditions.append(speedup >= 1)
         cells += [f"{speedup:.3f}x" if names else "", figure(rate / 1e9), f"{share:.0%}"]
         table.add(cells, all(conditions) if conditions else None)
+    return table
+
+
+def host_to_host(session: Session) -> Table:
+    device, peer = session.open("cuda:0"), CuPy()
+    table = Table(
+        "Formulas on CUDA, 10^8 rows from host to host",
+        f"{device.name}; CuPy {peer.version}. Target: {HOST_SPEEDUP}x.",
+        ["formula", "weft, ms", "CuPy, ms", "speed-up", "GB/s"],
+    )
+    for case in cases(ROWS, session.case):
+        outputs = {"weft": case.poisoned(), "CuPy": case.poisoned()}
+        turns = {
+            "weft": timed(evaluator(device, case.text, case.inputs, outputs["weft"])),
+            "CuPy": timed(peer.host_to_host(case, outputs["CuPy"])),
+        }
+        seconds = medians(turns, session.rounds)
+        case.verify(outputs)
+        speedup = seconds["CuPy"] / seconds["weft"]
+        times = [figure(1e3 * seconds[name]) for name in turns]
+        rate = figure(case.bytes_moved / seconds["weft"] / 1e9)
+        table.add([case.label, *times, f"{speedup:.2f}x", rate], speedup >= HOST_SPEEDUP)
     return table
 
 

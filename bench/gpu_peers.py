@@ -80,12 +80,26 @@ class CuPy:
         self.cupy = import_peer("cupy")
         self.version = str(self.cupy.__version__)
 
-    def forms(self, case: Case) -> list[Form]:
-        cupy = self.cupy
-        inputs = [cupy.asarray(x) for x in case.inputs.values()]
+    def kernel(self, case: Case) -> Any:
         parameters = ", ".join(f"T {name}" for name in case.inputs)
         body = NUMBER.sub(r"T(\g<0>)", case.text)
-        kernel = cupy.ElementwiseKernel(parameters, "T out", f"out = {body}", case.name)
+        return self.cupy.ElementwiseKernel(parameters, "T out", f"out = {body}", case.name)
+
+    def host_to_host(self, case: Case, output: Floats) -> Callable[[], None]:
+        """Its arrays on the device are made beforehand."""
+        kernel, result = self.kernel(case), self.cupy.asarray(output)
+        inputs = [self.cupy.asarray(x) for x in case.inputs.values()]
+
+        def evaluate() -> None:
+            for on_device, on_host in zip(inputs, case.inputs.values(), strict=True):
+                on_device.set(on_host)
+            kernel(*inputs, result).get(out=output)
+
+        return evaluate
+
+    def forms(self, case: Case) -> list[Form]:
+        cupy, kernel = self.cupy, self.kernel(case)
+        inputs = [cupy.asarray(x) for x in case.inputs.values()]
         output = cupy.full_like(inputs[0], np.nan)
         return [Form(lambda: kernel(*inputs, output), cupy.cuda.Device().synchronize, output.get)]
 

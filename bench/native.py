@@ -161,7 +161,7 @@ class Buffer(Handle):
     def __init__(self, device: Device, array: Floats) -> None:
         size = c.c_uint64(array.nbytes)
         super().__init__(device.weft, "buffer", device, size, options(array.ctypes.data))
-        self.dtype, self.size = array.dtype, array.size
+        self.dtype, self.size, self.ndim = array.dtype, array.size, array.ndim
 
     def read(self, into: Floats | None = None) -> Floats:
         array = np.empty(self.size, self.dtype) if into is None else into
@@ -196,8 +196,11 @@ def evaluator(
     def operand(name: bytes | None, array: Floats | Buffer) -> Operand:
         dtype, count = DTYPES[array.dtype.name], c.c_uint64(array.size)
         if isinstance(array, Buffer):
-            return Operand(name, weft.library.weft_array_on_device(dtype, array, count))
-        return Operand(name, weft.library.weft_array_on_host(dtype, address(array), count))
+            described = weft.library.weft_array_on_device(dtype, array, count)
+        else:
+            described = weft.library.weft_array_on_host(dtype, address(array), count)
+        described.rank = min(array.ndim, 1)
+        return Operand(name, described)
 
     given = (Operand * len(inputs))(*(operand(name.encode(), x) for name, x in inputs.items()))
     formula = Handle(weft, "formula", text.encode(), None)

@@ -54,14 +54,23 @@
 
 #define WRAPPING(T, BITS, x, operator, y) ((v##T)((vu##BITS)(x) operator(vu##BITS)(y)))
 
+/* No processor divides vectors of integers, but the quotient of two doubles truncates to the right
+ * one. A compiler that knows the divisor does better by multiplying. */
+typedef f64 lane_doubles __attribute__((vector_size(LANES * sizeof(f64))));
+#define AS_DOUBLES(x) __builtin_convertvector(x, lane_doubles)
+#define QUOTIENT32(T)                                                                              \
+    (__builtin_constant_p(b[0]) ? a / b                                                            \
+                                : __builtin_convertvector(AS_DOUBLES(a) / AS_DOUBLES(b), v##T))
+#define QUOTIENT64(T) (a / b)
+
 #define INTEGER_OPS(X, T, BITS)                                                                    \
     ORDER_OPS(X, T, BITS)                                                                          \
     LOGIC_OPS(X, T)                                                                                \
     X(2, ADD, add, T, T, r = WRAPPING(T, BITS, a, +, b))                                           \
     X(2, SUB, sub, T, T, r = WRAPPING(T, BITS, a, -, b))                                           \
     X(2, MUL, mul, T, T, r = WRAPPING(T, BITS, a, *, b))                                           \
-    X(2, DIV, div, T, T, r = a / b)                                                                \
-    X(2, REM, rem, T, T, r = a % b)                                                                \
+    X(2, DIV, div, T, T, r = QUOTIENT##BITS(T))                                                    \
+    X(2, REM, rem, T, T, r = a - WRAPPING(T, BITS, div_##T(a, b), *, b))                           \
     X(1, NEG, neg, T, T, r = (v##T) - (vu##BITS)a)                                                 \
     X(1, ABS, abs, T, T, r = BLEND(T, BITS, a > 0, a, -(vu##BITS)a))                               \
     X(2, MIN, min, T, T, r = BLEND(T, BITS, a < b, a, b))                                          \
