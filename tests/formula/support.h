@@ -48,6 +48,12 @@ static inline weft_array shaped(weft_array array, uint64_t rows, uint64_t column
     return array;
 }
 
+/* Devices that compile slowly get a sample of the cases, unless $WEFT_TEST_CASES is set. */
+static inline bool is_thorough(void) {
+    return !strcmp(test_device_id, "cpu:interp") || !strcmp(test_device_id, "simulated") ||
+           getenv("WEFT_TEST_CASES");
+}
+
 /* By the workspace that a lone thread gets. */
 static inline uint64_t compilations(weft_formula *formula) {
     const struct workspace *workspace = formula->workspaces.idle[0];

@@ -4,11 +4,14 @@
 #include <pthread.h>
 #include <stdio.h>
 
-/* Each test also runs in many small launches. */
+/* Where compiling is quick, each test also runs in many small launches. */
 static void for_each_tuning(const char *text, void (*test)(weft_formula *formula)) {
     static const weft_limits small = {sizeof small, .max_binding_size = 4096};
     weft_formula *formula = create(text);
-    for (int tuning = 0; tuning < (device_is_cpu(test_device) ? 4 : 2); tuning++) {
+    for (int tuning = 0; tuning < (!is_thorough()               ? 1
+                                   : device_is_cpu(test_device) ? 4
+                                                                : 2);
+         tuning++) {
         test_limits = tuning & 1 ? &small : NULL;
         formula->as_gpu = tuning & 2;
         test(formula);
@@ -186,6 +189,52 @@ TEST_OF("2*x + y", any_range_of_a_buffer_works) {
     check_ranges(formula, 0, 2501, 2499, true);
 }
 
+/* Each call is described as the one before is, which is what lets it take a short cut. */
+static void a_repeated_call_still_checks_its_addresses(void **state) {
+    (void)state;
+    static const uint64_t places[][2] = {{0, 2048}, {0, 2048}, {64, 3072}, {1, 2048}, {1, 2051},
+                                         {64, 64},  {64, 66},  {0, 0},     {1, 0},    {0, 4000}};
+    weft_formula *formula = create("x + n");
+    weft_buffer *buffer = upload(narrow, sizeof narrow);
+    for (size_t turn = 0; turn < 2 * COUNT_OF(places); turn++) {
+        bool resident = turn >= COUNT_OF(places);
+        uint64_t from = places[turn % COUNT_OF(places)][0], to = places[turn % COUNT_OF(places)][1];
+        reset();
+        assert_ok(weft_buffer_write(buffer, 0, narrow, sizeof narrow));
+        weft_array x = resident ? on_device(WEFT_F32, buffer, from, 999)
+                                : weft_array_on_host(WEFT_F32, narrow + from, 999);
+        weft_array out = resident ? on_device(WEFT_F32, buffer, to, 999)
+                                  : weft_array_on_host(WEFT_F32, narrow + to, 999);
+        assert_ok(run(formula, out, OPERANDS({"x", x}, {"n", weft_array_number((double)turn)})));
+        if (resident)
+            assert_ok(weft_buffer_read(buffer, 0, narrow, sizeof narrow));
+        for (uint64_t i = 0; i < MOST; i++)
+            assert_true(narrow[i] == (float)(i - to < 999 ? i - to + from + turn : i));
+    }
+    assert_fails(
+        run(formula, on_device(WEFT_F32, buffer, 4096, 999),
+            OPERANDS({"x", on_device(WEFT_F32, buffer, 0, 999)}, {"n", weft_array_number(1)})),
+        WEFT_ERROR_ARGUMENT, "does not fit");
+    weft_buffer_release(buffer);
+    weft_formula_release(formula);
+}
+
+static void views_are_their_buffers_memory(void **state) {
+    (void)state;
+    reset();
+    weft_buffer *whole = upload(narrow, sizeof narrow), *from, *to;
+    assert_ok(weft_buffer_create_view(whole, 4, 3001 * sizeof(float), &from));
+    assert_ok(weft_buffer_create_view(whole, 16, 3001 * sizeof(float), &to));
+    assert_ok(evaluate_text("-x", on_device(WEFT_F32, to, 0, 3001),
+                            OPERANDS({"x", on_device(WEFT_F32, from, 0, 3001)})));
+    assert_ok(weft_buffer_read(whole, 0, narrow, sizeof narrow));
+    for (int i = 0; i < MOST; i++)
+        assert_true(narrow[i] == (float)(i >= 4 && i < 3005 ? 3 - i : i));
+    weft_buffer_release(from);
+    weft_buffer_release(to);
+    weft_buffer_release(whole);
+}
+
 TEST_OF("x + y", host_and_device_arrays_mix) {
     reset();
     weft_buffer *buffer = upload(wide, sizeof wide);
@@ -316,6 +365,8 @@ int main(void) {
         cmocka_unit_test(axes_may_be_in_any_order),
         cmocka_unit_test(an_output_may_overlap_its_inputs),
         cmocka_unit_test(any_range_of_a_buffer_works),
+        cmocka_unit_test(a_repeated_call_still_checks_its_addresses),
+        cmocka_unit_test(views_are_their_buffers_memory),
         cmocka_unit_test(host_and_device_arrays_mix),
         cmocka_unit_test(numbers_alone_give_one_value),
         cmocka_unit_test(three_hundred_inputs_work),

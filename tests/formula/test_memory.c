@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/pool.h"
+#include "support/simulated_gpu.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -69,6 +70,31 @@ static void a_repeated_call_allocates_nothing(void **state) {
     }
 }
 
+static void repeated_reductions_allocate_nothing(void **state) {
+    (void)state;
+    weft_device *gpu;
+    assert_ok(simulated_gpu_open(0, &gpu));
+    weft_formula *formula = create("(x - mean(x)) / std(x)");
+    for (int side = 0; side < 2; side++) {
+        weft_job_options options = {sizeof options, side ? gpu : test_device};
+        long before = 0, objects = 0;
+        for (uint64_t turn = 0; turn < 40; turn++) {
+            uint64_t rows = 1000 - turn % 2;
+            if (turn == 10) {
+                before = allocations;
+                objects = simulation.live_objects;
+            }
+            assert_ok(weft_formula_evaluate(
+                formula, OPERANDS({"x", weft_array_on_host(WEFT_F64, values, rows)}),
+                OPERANDS({NULL, weft_array_on_host(WEFT_F64, results, rows)}), &options));
+        }
+        assert_in_range(allocations - before, 0, pool_size() - 1);
+        assert_int_equal(simulation.live_objects, objects);
+    }
+    weft_formula_release(formula);
+    weft_device_release(gpu);
+}
+
 static void any_allocation_may_fail(void **state) {
     (void)state;
     weft_status status = WEFT_ERROR_MEMORY;
@@ -76,7 +102,7 @@ static void any_allocation_may_fail(void **state) {
         assert_int_equal(status, WEFT_ERROR_MEMORY);
         failing_allocation = allocations + spared;
         weft_formula *formula;
-        status = weft_formula_create("x * gain", NULL, &formula);
+        status = weft_formula_create("x * gain + min(x)", NULL, &formula);
         if (status == WEFT_OK)
             status = scale(formula, 1000, 2);
         failing_allocation = -1;
@@ -143,6 +169,7 @@ static void arrays_may_pass_4_gib(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_repeated_call_allocates_nothing),
+        cmocka_unit_test(repeated_reductions_allocate_nothing),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(only_recent_kernels_are_kept),
         cmocka_unit_test(arrays_may_pass_4_gib),

@@ -42,16 +42,16 @@ static void choose_strides(weft_array *array, bool plain, uint64_t *first, uint6
 
 static struct operand lay_out(weft_array array) {
     struct operand operand = {array};
-    bool plain = below(2), on_device = !below(3), odd = !plain && !on_device;
+    bool plain = below(2), on_device = !below(3);
     uint64_t first =
-        MARGIN + (plain ? 0 : below(3) * weft_dtype_size(array.dtype)) + (odd && !below(5));
+        MARGIN + (plain ? 0 : below(3) * weft_dtype_size(array.dtype)) + (!plain && !below(5));
     choose_strides(&operand.on_host, plain, &first, &operand.size);
     operand.size += 3 * MARGIN;
     operand.block = malloc(operand.size);
     assert_non_null(operand.block);
     memset(operand.block, FILLER, operand.size);
     operand.on_host.data = operand.block + first;
-    operand.on_host.flags = odd && !below(5) ? WEFT_ARRAY_SWAPPED : 0;
+    operand.on_host.flags = !plain && !below(5) ? WEFT_ARRAY_SWAPPED : 0;
     if (on_device)
         assert_ok(weft_buffer_create(test_device, operand.size, NULL, &operand.buffer));
     return operand;
@@ -227,8 +227,7 @@ static void solve(const struct problem *problem, const char *text) {
 static void try_cases(const char *pattern, bool needs_elements, unsigned few) {
     static struct problem problem;
     const char *wanted = getenv("WEFT_TEST_CASES");
-    bool is_quick = !strcmp(test_device_id, "cpu:interp") || !strcmp(test_device_id, "simulated");
-    unsigned cases = wanted ? (unsigned)strtoul(wanted, NULL, 10) : is_quick ? 120 : few;
+    unsigned cases = wanted ? (unsigned)strtoul(wanted, NULL, 10) : is_thorough() ? 120 : few;
     for (number = 0; number < cases; number++) {
         char text[200];
         seed = number + 1000003 * strlen(pattern);

@@ -4,19 +4,6 @@
 
 #include "base/error.h"
 
-static weft_status check_device_layout(const weft_array *array) {
-    uint64_t misfit = array->offset;
-    buffer_root(array->buffer, &misfit);
-    for (uint32_t axis = 0; axis < array->rank; axis++)
-        misfit |= array->shape[axis] > 1 ? (uint64_t)array->strides[axis] : 0;
-    size_t size = weft_dtype_size(array->dtype);
-    if (misfit % size || (array->flags & WEFT_ARRAY_SWAPPED && size > 1))
-        return FAIL(
-            WEFT_ERROR_UNSUPPORTED,
-            "an array on a device must have aligned elements, in this machine's byte order");
-    return WEFT_OK;
-}
-
 static weft_status check_memory(struct run *run, const weft_array *array) {
     if (!run->options->plan || array->buffer)
         TRY(array_check_memory(array));
@@ -30,7 +17,7 @@ static weft_status check_memory(struct run *run, const weft_array *array) {
             "its buffer belongs to another device handle (%s) than the one that evaluates (%s)",
             weft_device_get_info(own)->id, weft_device_get_info(other)->id);
     run->home = own;
-    return check_device_layout(array);
+    return WEFT_OK;
 }
 
 static weft_status check_output(struct run *run, uint32_t index) {

@@ -36,11 +36,7 @@ static uint64_t staged_size(const struct slab *slab, uint32_t index) {
 }
 
 static bool is_direct(const struct slab *slab, const weft_array *view, uint32_t rank) {
-    uint64_t misfit = (uintptr_t)view->data;
-    for (uint32_t axis = 0; axis < rank; axis++)
-        misfit |= (uint64_t)view->strides[axis];
-    return !view->data || !(slab->evaluation->sweeper.as_gpu || view->flags & WEFT_ARRAY_SWAPPED ||
-                            misfit & (weft_dtype_size(view->dtype) - 1));
+    return !view->data || (!slab->evaluation->sweeper.as_gpu && array_is_native(view, rank));
 }
 
 static uint64_t held_room(const struct limits *limits) {

@@ -117,3 +117,10 @@ int64_t array_pack_axes(weft_array *array, const struct domain *domain, uint32_t
         }
     return stride;
 }
+
+bool array_is_native(const weft_array *array, uint32_t rank) {
+    uint64_t misfit = (uintptr_t)array->data | array->offset, size = weft_dtype_size(array->dtype);
+    for (uint32_t axis = 0; axis < rank; axis++)
+        misfit |= (uint64_t)array->strides[axis];
+    return size == 1 || !(array->flags & WEFT_ARRAY_SWAPPED || misfit & (size - 1));
+}

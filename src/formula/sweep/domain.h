@@ -66,6 +66,10 @@ struct byte_range array_span(const weft_array *array, uint32_t rank, const uint6
 int64_t array_pack_axes(weft_array *array, const struct domain *domain, uint32_t axes,
                         int64_t stride);
 
+/* Whether each element's address is a multiple of its size, and its bytes in this machine's order.
+ */
+bool array_is_native(const weft_array *array, uint32_t rank);
+
 /* An array's first element may be an address that no object has, if only a later box is used. */
 static inline void *address_plus(const void *address, uint64_t bytes) {
     return (void *)((uintptr_t)address + bytes);

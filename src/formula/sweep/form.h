@@ -46,7 +46,14 @@ struct array_form {
     uint8_t dtype, kind;
     uint8_t steps[PARTS];
     bool written;
+    /* Its elements are not aligned, or are swapped, so it is indexed and moved by the byte. */
+    bool by_byte, swapped;
 };
+
+/* The bytes that its indices and strides count. */
+static inline size_t array_form_unit(const struct array_form *array) {
+    return array->by_byte ? 1 : weft_dtype_size(array->dtype);
+}
 
 /* It has no padding, so it compares as bytes. */
 struct form {

@@ -40,7 +40,7 @@ static uint16_t share_binding(const struct launch *launch, const struct sweeper 
     const struct array_form *arrays = launch->body->form->arrays, *own = &arrays[index];
     for (const struct array_form *other = own; other-- > arrays;)
         if (other->dtype == own->dtype && other->kind == own->kind &&
-            other->written == own->written &&
+            other->by_byte == own->by_byte && other->written == own->written &&
             widen_to(&launch->body->operands[other->binding], range,
                      MIN(sweeper->limits->max_binding_size, INT32_MAX)))
             return other->binding;
@@ -65,7 +65,7 @@ static uint32_t *put_array_words(const struct launch *launch, uint32_t index, ui
     const struct array_form *own = &form->arrays[index];
     const weft_array *array = launch_array(launch, index);
     const struct kernel_operand *operand = &launch->body->operands[own->binding];
-    int shift = __builtin_ctzll(weft_dtype_size(own->dtype));
+    int shift = __builtin_ctzll(array_form_unit(own));
     *word++ =
         (uint32_t)((launch_address(array) - (uintptr_t)operand->host - operand->offset) >> shift);
     for (enum part part = 0; part < PARTS; part++)

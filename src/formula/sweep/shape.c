@@ -45,7 +45,8 @@ static bool takes_vectors(const struct launch *launch, const weft_array *array, 
     uint64_t size = weft_dtype_size(array->dtype), misfit = launch_address(array);
     for (uint32_t axis = 0; axis < last; axis++)
         misfit |= (uint64_t)array->strides[axis];
-    return array->strides[last] == (int64_t)size && (misfit & (lanes * size - 1)) == 0;
+    return array->strides[last] == (int64_t)size && (misfit & (lanes * size - 1)) == 0 &&
+           array_is_native(array, last);
 }
 
 static uint32_t vector_lanes(const struct launch *launch, uint32_t arrays) {
@@ -167,10 +168,11 @@ static void cut_blocks(struct launch *launch, const struct sweeper *sweeper) {
         (uint16_t)(launch->states ? form->source_count + 1 : form->array_count + launch->carries);
 }
 
-static enum step step_of(const struct launch *launch, const weft_array *array, enum part part) {
+static enum step step_of(const struct launch *launch, const weft_array *array, size_t unit,
+                         enum part part) {
     const struct form *form = launch->body->form;
     uint32_t first = form_first_axis(form, part);
-    int64_t packed = (int64_t)weft_dtype_size(array->dtype);
+    int64_t packed = (int64_t)unit;
     bool moves = false, is_packed = true;
     for (uint32_t axis = first + form->ranks[part]; axis-- > first;) {
         moves |= array->strides[axis] != 0;
@@ -186,7 +188,7 @@ static bool is_folded(const struct launch *launch, const weft_array *array,
     return form->spread == SPREAD_OUTER && form->ranks[PART_REDUCED] == 1 &&
            own->steps[PART_X] == STEP_UNIT &&
            array->strides[launch->kept_rank] ==
-               (int64_t)(launch->counts.kept * weft_dtype_size(array->dtype));
+               (int64_t)(launch->counts.kept * array_form_unit(own));
 }
 
 static enum array_kind kind_of(const struct launch *launch, uint32_t index) {
@@ -212,8 +214,11 @@ static void describe_arrays(struct launch *launch) {
         if (launch->states && own->written)
             continue;
         own->dtype = (uint8_t)launch->arrays[i].dtype;
+        own->by_byte = !array_is_native(&launch->arrays[i], launch->domain.rank);
+        own->swapped = own->by_byte && launch->arrays[i].flags & WEFT_ARRAY_SWAPPED;
         for (enum part part = 0; part < PARTS; part++)
-            own->steps[part] = (uint8_t)step_of(launch, &launch->arrays[i], part);
+            own->steps[part] =
+                (uint8_t)step_of(launch, &launch->arrays[i], array_form_unit(own), part);
         if (is_folded(launch, &launch->arrays[i], own))
             own->steps[PART_REDUCED] = STEP_FOLDED;
     }

@@ -1,8 +1,8 @@
 /* Running a body over arrays that a device can reach, of any size and with any strides.
  *
  * This folder knows nothing of a formula's text, names or host arrays. An array here is in a buffer
- * that is no view, or on a CPU in host memory, and its elements are aligned and in this machine's
- * byte order. Its dtype is its node's, or f64 for an f32 node. */
+ * that is no view, or on a CPU in host memory. Elements that are swapped or not aligned are slow.
+ * Its dtype is its node's, or f64 for an f32 node. */
 #ifndef WEFT_SWEEP_SWEEP_H
 #define WEFT_SWEEP_SWEEP_H
 

@@ -15,8 +15,7 @@ static void put_element(struct writer *w) {
     put_loads(w, "e", indices, PART_X, 1);
     put_call(w, "r", "e", 0);
     for (uint32_t root = 0, i = w->form->source_count; i < w->form->array_count; root++, i++)
-        put_line(w, "%s = %s;", element_at(w, i, indices[i]),
-                 stored_value(w, root, FORMAT(w, "r.v%u", root)));
+        put_store(w, root, indices[i], FORMAT(w, "r.v%u", root));
 }
 
 static void put_vector_stores(struct writer *w, uint32_t vector, const char *const *indices) {

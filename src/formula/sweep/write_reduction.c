@@ -151,8 +151,7 @@ static void put_results(struct writer *w) {
     EACH_ROOT(w, i) {
         uint32_t array = w->form->source_count + i;
         put_line(w, "let value%u = result%u(s%u);", i, i, i);
-        put_line(w, "%s = %s;", element_at(w, array, FORMAT(w, "at%u", array)),
-                 stored_value(w, i, FORMAT(w, "value%u", i)));
+        put_store(w, i, FORMAT(w, "at%u", array), FORMAT(w, "value%u", i));
     }
 }
 

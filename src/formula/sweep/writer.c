@@ -67,7 +67,7 @@ static void put_bindings(struct writer *w) {
         const struct array_form *array = &w->form->arrays[i];
         if (array->binding != next)
             continue;
-        const char *type = element_type(w, i);
+        const char *type = array->by_byte ? "u8" : element_type(w, i);
         if (array->kind == ARRAY_VECTORS)
             type = FORMAT(w, "vec%u<%s>", w->form->lanes, type);
         put_line(w, "@group(0) @binding(%u) var<storage, %s> b%u: array<%s>;", next,
@@ -75,6 +75,37 @@ static void put_bindings(struct writer *w) {
         next++;
     }
     text_put(&w->text, "\n");
+}
+
+static const char *byte_at(struct writer *w, uint32_t array, size_t significance) {
+    const struct array_form *own = &w->form->arrays[array];
+    size_t place = own->swapped ? weft_dtype_size(own->dtype) - 1 - significance : significance;
+    return FORMAT(w, "b%u[at + %zu]", own->binding, place);
+}
+
+static void put_byte_access(struct writer *w, uint32_t array) {
+    const char *type = element_type(w, array);
+    size_t size = weft_dtype_size(w->form->arrays[array].dtype);
+    if (w->form->arrays[array].written) {
+        put_line(w, "fn store%u(at: u32, value: %s) {", array, type);
+        put_line(w, "let words = %s(value));",
+                 size == 8   ? "(bitcast<vec2<u32>>"
+                 : size == 4 ? "vec2(bitcast<u32>"
+                             : "vec2(u32");
+        for (size_t i = 0; i < size; i++)
+            put_line(w, "%s = u8(words[%zu] >> %zu);", byte_at(w, array, i), i / 4, i % 4 * 8);
+    } else {
+        put_line(w, "fn load%u(at: u32) -> %s {", array, type);
+        put_line(w, "var words = vec2(0u);");
+        for (size_t i = 0; i < size; i++)
+            put_line(w, "words[%zu] |= u32(%s) << %zu;", i / 4, byte_at(w, array, i), i % 4 * 8);
+        put_line(w,
+                 size == 8   ? "return bitcast<%s>(words);"
+                 : size == 4 ? "return bitcast<%s>(words.x);"
+                             : "return %s(words.x);",
+                 type);
+    }
+    put_line(w, "}");
 }
 
 /* An f64 in memory may be an f32 in the kernel. */
@@ -171,12 +202,22 @@ const char *offset_by(struct writer *w, uint32_t array, enum part part, const ch
     return text_string(&sum);
 }
 
-const char *element_at(struct writer *w, uint32_t array, const char *index) {
+static const char *element_at(struct writer *w, uint32_t array, const char *index) {
     const struct array_form *own = &w->form->arrays[array];
+    if (own->by_byte)
+        return FORMAT(w, "load%u(%s)", array, index);
     if (own->kind != ARRAY_VECTORS)
         return FORMAT(w, "b%u[%s]", own->binding, index);
     return FORMAT(w, "b%u[(%s) / %u][(%s) %% %u]", own->binding, index, w->form->lanes, index,
                   w->form->lanes);
+}
+
+void put_store(struct writer *w, uint32_t root, const char *index, const char *value) {
+    uint32_t array = w->form->source_count + root;
+    if (w->form->arrays[array].by_byte)
+        put_line(w, "store%u(%s, %s);", array, index, stored_value(w, root, value));
+    else
+        put_line(w, "%s = %s;", element_at(w, array, index), stored_value(w, root, value));
 }
 
 void put_loads(struct writer *w, const char *name, const char *const *indices, enum part part,
@@ -194,7 +235,8 @@ void put_loads(struct writer *w, const char *name, const char *const *indices, e
         struct text parts = {.arena = w->text.arena};
         text_put(&parts, element_at(w, i, indices[i]));
         for (uint32_t lane = 1; lane < lanes; lane++)
-            text_format(&parts, ", b%u[%s + %u * %s]", array->binding, indices[i], lane, stride);
+            text_format(&parts, ", %s",
+                        element_at(w, i, FORMAT(w, "%s + %u * %s", indices[i], lane, stride)));
         put_line(w, "let %s_%u = array(%s);", name, i, text_string(&parts));
     }
 }
@@ -211,6 +253,9 @@ const char *write_kernel(struct arena *arena, const struct body *body, const cha
     text_put(&w.text, "enable weft_precise;\n\n");
     put_uniform(&w);
     put_bindings(&w);
+    for (uint32_t i = 0; i < w.form->array_count; i++)
+        if (w.form->arrays[i].by_byte)
+            put_byte_access(&w, i);
     if (!body->form->from_states)
         put_body(&w);
     if (body->reducers)

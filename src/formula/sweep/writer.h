@@ -29,9 +29,6 @@ void put_axes(struct writer *w, enum part part, const char *index);
 /* " + " and what that index adds to an array's, or "". */
 const char *offset_by(struct writer *w, uint32_t array, enum part part, const char *index);
 
-/* The element at an index, which is a name, as a reference. */
-const char *element_at(struct writer *w, uint32_t array, const char *index);
-
 /* Declares `name`, with the sources' elements at `indices` and after them along the last axis of
  * `part`, `lanes` in all, for put_call(). */
 void put_loads(struct writer *w, const char *name, const char *const *indices, enum part part,
@@ -42,6 +39,8 @@ void put_call(struct writer *w, const char *result, const char *name, uint32_t l
 
 /* The value of a root as its output's element. */
 const char *stored_value(struct writer *w, uint32_t root, const char *value);
+
+void put_store(struct writer *w, uint32_t root, const char *index, const char *value);
 
 void write_map(struct writer *w);
 void write_reduction(struct writer *w);
