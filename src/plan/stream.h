@@ -52,7 +52,8 @@ struct stream {
     void *context;
     /* Starts the chunk's kernels with kernel_launch(), on the job's thread, and need not wait. */
     weft_status (*launch)(void *context, struct stream_chunk chunk);
-    /* Each moves `rows` rows of one array, and is called on several threads at once. */
+    /* Each moves `rows` rows of one array, and is called on several threads at once, also while
+     * the other callbacks run for other chunks. */
     void (*fill)(void *context, uint32_t array, uint64_t first, uint64_t rows, void *to);
     void (*drain)(void *context, uint32_t array, uint64_t first, uint64_t rows, const void *from);
     /* Optional: the chunk's rows are done with, so the pages behind `fill` and `drain` can go. With

@@ -36,12 +36,12 @@ uint64_t stream_block_size(const struct stream *stream, bool on_cpu, uint64_t ch
     return size;
 }
 
-/* A GPU has each block twice, once as staging, and the pool may hand out a quarter more. */
+/* A GPU has each block twice, once as staging, and the pool may hand out a little more. */
 static uint64_t memory_for(const struct stream *stream, bool on_cpu, uint64_t chunk_rows,
                            uint32_t depth) {
     uint64_t block = stream_block_size(stream, on_cpu, chunk_rows);
     uint64_t held = block ? buffer_footprint(block) : 0;
-    return stream->reserved + (held + held / 4) * depth * (on_cpu ? 1 : 2);
+    return stream->reserved + (held + held / 32) * depth * (on_cpu ? 1 : 2);
 }
 
 uint64_t stream_least_memory(const struct stream *stream) {

@@ -147,6 +147,10 @@ struct tickets buffer_last_use(const weft_buffer *buffer) {
 }
 
 weft_status buffer_wait(weft_buffer *buffer) {
-    TRY(queue_wait(buffer->device, buffer_last_use(buffer), INFINITY));
+    return buffer_wait_for(buffer, INFINITY);
+}
+
+weft_status buffer_wait_for(weft_buffer *buffer, double seconds) {
+    TRY(queue_wait(buffer->device, buffer_last_use(buffer), seconds));
     return timeline_catch_up(buffer->device);
 }

@@ -47,6 +47,10 @@ uint64_t buffer_footprint(uint64_t size) {
                                    : lone_size(size);
 }
 
+static uint64_t working_budget(const struct memory_pool *pool) {
+    return pool->allowance ? pool->allowance : pool->budget;
+}
+
 static struct chain *bin_of(struct heap *heap, uint64_t size) {
     uint64_t class = class_size(size);
     unsigned power = log2_of(class);
@@ -128,7 +132,8 @@ uint64_t pool_reserve(const weft_device *device, uint64_t budget) {
 
 /* The latest first, since a cache may still hold it. A tight budget has no room for slack. */
 static weft_buffer *find_idle(struct memory_pool *pool, struct heap *heap, uint64_t size) {
-    uint64_t largest = MAX(buffer_footprint(size), size + MIN(size / 4, pool->budget / 512));
+    uint64_t largest =
+        MAX(buffer_footprint(size), size + MIN(size / 4, working_budget(pool) / 512));
     for (struct chain *bin = bin_of(heap, size); bin <= bin_of(heap, largest); bin++)
         for (struct link *link = bin->last; link; link = link->previous) {
             weft_buffer *block = CHAIN_ITEM(link, weft_buffer, link);
@@ -193,9 +198,7 @@ static uint32_t blocks_in_slab(const weft_device *device, enum memory_kind kind,
         class > (kind == MEMORY_STAGING ? LARGEST_STAGING_CLASS : LARGEST_CLASS))
         return 1;
     uint64_t count = MIN(MAX(USUAL_SLAB / class, FEWEST_BLOCKS), MOST_BLOCKS);
-    const struct memory_pool *pool = &device->pool;
-    uint64_t most_bytes =
-        MIN((pool->allowance ? pool->allowance : pool->budget) / 256, room_for(device, kind));
+    uint64_t most_bytes = MIN(working_budget(&device->pool) / 256, room_for(device, kind));
     return (uint32_t)MAX(MIN(count, most_bytes / class), 1);
 }
 

@@ -54,6 +54,9 @@ void *buffer_host(const weft_buffer *buffer);
 /* Blocks until the work given so far on this buffer has finished. */
 weft_status buffer_wait(weft_buffer *buffer);
 
+/* The same, or WEFT_ERROR_TIMEOUT with no message after `seconds`. */
+weft_status buffer_wait_for(weft_buffer *buffer, double seconds);
+
 /* Like weft_kernel_create(), but the uniforms travel with each launch, as many of them as the
  * device has room for. Only kernel_launch() can run such a kernel. */
 weft_status kernel_create_by_value(weft_device *device, weft_module *module,

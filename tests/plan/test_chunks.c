@@ -124,5 +124,5 @@ int main(void) {
         cmocka_unit_test(workgroups_keep_their_sums_and_share_a_total),
         cmocka_unit_test(a_grid_is_cut_to_the_limit_on_every_axis),
     };
-    return run_on_each_device(tests);
+    return run_on_each_device_and_simulated(tests);
 }
