@@ -17,7 +17,7 @@ typedef struct weft_surface {
     const uint32_t *triangles; /* three vertices each, from 0, anticlockwise seen from outside */
 } weft_surface;
 
-/* The process keeps the memory of the last one, if that is 64 MiB or less, for the next. */
+/* The process keeps the memory of the last one, if that is 128 MiB or less, for the next. */
 WEFT_API void weft_mesh_release(weft_mesh *mesh);
 
 /* NULL past the last surface. Valid, with its arrays, while the mesh lives. */

@@ -30,6 +30,14 @@ static inline weft_array random_field(uint64_t seed, uint64_t n0, uint64_t n1, u
     return field;
 }
 
+/* Keeps about one value in so many, and so makes a large field's mesh small. */
+static inline void thin_out(const weft_array *field, uint64_t one_in) {
+    uint64_t seed = one_in, count = weft_array_get_count(field);
+    for (uint64_t at = 0; at < count; at++)
+        if (test_random(&seed) % one_in)
+            ((float *)field->data)[at] = 0;
+}
+
 static inline int compare_edges(const void *left, const void *right) {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
     return (a > b) - (a < b);

@@ -245,6 +245,7 @@ static bool count_call(void *context, const weft_progress *progress) {
 static void any_budget_gives_the_same_bits(void **state) {
     (void)state;
     weft_array field = random_field(3, 91, 35, 23, false);
+    thin_out(&field, 12);
     weft_mesh *whole = extract_with(&field, both_signs, 2, NULL);
     const weft_limits narrow[] = {{sizeof *narrow, .max_binding_size = 14000},
                                   {sizeof *narrow, .max_binding_size = 30000},

@@ -59,6 +59,7 @@ static bool stop_half_way(void *context, const weft_progress *progress) {
 static void a_source_is_asked_for_slabs_and_always_ended(void **state) {
     (void)state;
     weft_array field = random_field(1, 50, 40, 30, false);
+    thin_out(&field, 40);
     struct copier copier = {&field};
     const struct field_source source = {
         {.steps = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, .counts = {50, 40, 30}},
@@ -90,10 +91,11 @@ static void a_source_is_asked_for_slabs_and_always_ended(void **state) {
 
 static void a_gpu_keeps_to_a_budget(void **state) {
     (void)state;
-    weft_array field = random_field(2, 64, 48, 40, false);
+    weft_array field = random_field(2, 64, 32, 20, false);
+    thin_out(&field, 40);
     weft_mesh *whole, *mesh;
     assert_ok(weft_isosurface_extract(&field, levels, 2, NULL, ON_CPU(), &whole));
-    for (uint64_t budget = 150000; budget < 3000000; budget *= 3) {
+    for (uint64_t budget = 120000; budget < 500000; budget *= 2) {
         weft_job_options job = {sizeof job, .budget = budget};
         assert_ok(simulated_gpu_open(0, &job.device));
         assert_ok(weft_isosurface_extract(&field, levels, 2, NULL, &job, &mesh));

@@ -29,12 +29,12 @@ enum binding {
 struct slab_uniform {
     uint32_t counts[3], bands;
     uint32_t first_plane, value_bias, level_count, level_words;
-    uint32_t owned_words, counted_words, padding[2];
+    uint32_t owned_words, counted_words, mirrored, padding;
 };
 
 struct piece_uniform {
     struct frame frame;
-    uint32_t level, first, count, mirrored;
+    uint32_t level, first, count, first_word;
 };
 
 struct tally {
@@ -198,13 +198,36 @@ static weft_status read_output(struct marcher *marcher, enum binding binding, ch
                                 : weft_buffer_read(marcher->buffers[binding], 0, host, size);
 }
 
+/* The block that holds a vertex or triangle of the piece's level: the last that starts by it. */
+static uint32_t find_block(const struct marcher *marcher, uint32_t number, bool is_vertex) {
+    const struct tally *blocks =
+        marcher->blocks + (size_t)marcher->piece.level * (marcher->slab.level_words / BLOCK_WORDS);
+    uint32_t low = 0, high = (marcher->slab.owned_words - 1) / BLOCK_WORDS;
+    while (low < high) {
+        uint32_t middle = high - (high - low) / 2;
+        if ((is_vertex ? blocks[middle].vertices : blocks[middle].triangles) <= number)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+static weft_status list_piece(struct marcher *marcher, bool of_vertices) {
+    struct piece_uniform *piece = &marcher->piece;
+    uint32_t first = find_block(marcher, piece->first, of_vertices);
+    uint32_t last = find_block(marcher, piece->first + piece->count - 1, of_vertices);
+    piece->first_word = first * BLOCK_WORDS;
+    return launch(marcher, of_vertices ? LIST_VERTICES : LIST_TRIANGLES,
+                  groups_for((uint64_t)(last + 1 - first) * BLOCK_WORDS));
+}
+
 /* Makes the current piece: of vertices if there are `normals`, and else of triangles. */
 static weft_status make_piece(struct marcher *marcher, char *items, char *normals) {
     TRY(bind_output(marcher, ITEMS, items));
     if (normals)
         TRY(bind_output(marcher, NORMALS, normals));
-    TRY(launch(marcher, normals ? LIST_VERTICES : LIST_TRIANGLES,
-               groups_for(marcher->slab.owned_words)));
+    TRY(list_piece(marcher, normals != NULL));
     TRY(launch(marcher, normals ? MAKE_VERTICES : MAKE_TRIANGLES,
                groups_for(marcher->piece.count)));
     TRY(read_output(marcher, ITEMS, items));
@@ -268,8 +291,9 @@ weft_status march(struct job *job, const struct field_source *field,
         cut_field(field, request->level_count, job),
         .slab = {{(uint32_t)counts[0], (uint32_t)counts[1], (uint32_t)counts[2]},
                  (uint32_t)divide_up(counts[1], BAND_ROWS),
-                 .level_count = (uint32_t)request->level_count},
-        .piece = {frame_of(&field->lattice), .mirrored = frame_is_left_handed(&field->lattice)},
+                 .level_count = (uint32_t)request->level_count,
+                 .mirrored = frame_is_left_handed(&field->lattice)},
+        .piece = {frame_of(&field->lattice)},
     };
     weft_status status = prepare(&marcher, request);
     if (status == WEFT_OK)

@@ -19,6 +19,7 @@ struct Slab {
     level_words: u32,   // from one level's mask to the next, in whole blocks
     owned_words: u32,   // whose vertices and triangles this slab makes
     counted_words: u32, // with the plane after those, whose vertices its triangles use
+    mirrored: u32,      // 1 if the axes are left-handed
 }
 
 // A value is inside if its product with `sign` is above `threshold`.
@@ -36,7 +37,7 @@ struct Piece {
     level: u32,
     first: u32,
     count: u32,
-    mirrored: u32,
+    first_word: u32, // from which they are listed
 }
 
 struct Case {
@@ -210,32 +211,34 @@ fn list_item(number: u32, word: u32, detail: u32) {
 // Listing gives each vertex and triangle an invocation of its own for the costly part.
 @compute @workgroup_size(64)
 fn list_vertices(@builtin(global_invocation_id) id: vec3u) {
-    let at = piece.level * slab.level_words + id.x;
-    if id.x >= slab.owned_words || !may_hold(at).x {
+    let word = piece.first_word + id.x;
+    let at = piece.level * slab.level_words + word;
+    if word >= slab.owned_words || !may_hold(at).x {
         return;
     }
-    var edges = crossed_edges(at, word_point(id.x));
+    var edges = crossed_edges(at, word_point(word));
     for (var number = first_numbers(at).x; any(edges != vec3u()); number++) {
         let axis = select(select(2u, 1u, edges.y != 0u), 0u, edges.x != 0u);
         let bits = select(select(edges.z, edges.y, axis == 1u), edges.x, axis == 0u);
-        list_item(number, id.x, axis * BAND + firstTrailingBit(bits));
+        list_item(number, word, axis * BAND + firstTrailingBit(bits));
         edges &= edges - unit(axis);
     }
 }
 
 @compute @workgroup_size(64)
 fn list_triangles(@builtin(global_invocation_id) id: vec3u) {
-    let at = piece.level * slab.level_words + id.x;
-    if id.x >= slab.owned_words || !may_hold(at).y {
+    let word = piece.first_word + id.x;
+    let at = piece.level * slab.level_words + word;
+    if word >= slab.owned_words || !may_hold(at).y {
         return;
     }
     let corners = cell_corners(at);
-    var cells = crossed_cells(corners, word_point(id.x));
+    var cells = crossed_cells(corners, word_point(word));
     var triangle = 0u;
     for (var number = first_numbers(at).y; cells != 0u; number++) {
         let bit = firstTrailingBit(cells);
         let inside = cell_case(corners, bit);
-        list_item(number, id.x, (triangle * 256u + inside) * BAND + bit);
+        list_item(number, word, (triangle * 256u + inside) * BAND + bit);
         let is_last = triangle + 1u == cases[inside].count;
         triangle = select(triangle + 1u, 0u, is_last);
         cells &= cells - u32(is_last);
@@ -326,6 +329,6 @@ fn make_triangles(@builtin(global_invocation_id) id: vec3u) {
     let at = piece.level * slab.level_words + word;
     let point = word_point(word);
     items[item] = vertex_number(at, point, bit, edges);
-    items[item + 1u + piece.mirrored] = vertex_number(at, point, bit, edges >> 5u);
-    items[item + 2u - piece.mirrored] = vertex_number(at, point, bit, edges >> 10u);
+    items[item + 1u + slab.mirrored] = vertex_number(at, point, bit, edges >> 5u);
+    items[item + 2u - slab.mirrored] = vertex_number(at, point, bit, edges >> 10u);
 }

@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-enum { LARGEST_SPARE = 64 << 20 };
+enum { LARGEST_SPARE = 128 << 20 };
 
 /* The mesh that was released last, whose arrays the next one takes over. The system would take them
  * back, and fresh pages cost more time than a GPU needs for a whole mesh. */
