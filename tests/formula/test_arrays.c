@@ -137,6 +137,18 @@ TEST_OF("x + 1000*y", axes_may_be_in_any_order) {
     assert_ok(run(formula, empty, OPERANDS({"x", empty}, {"y", empty})));
 }
 
+static void a_large_transposed_array_is_read_in_strips(void **state) {
+    (void)state;
+    enum { ROWS = 601, COLUMNS = 1201 };
+    static float x[ROWS * COLUMNS], out[ROWS * COLUMNS];
+    for (int i = 0; i < ROWS * COLUMNS; i++)
+        x[i] = (float)i;
+    assert_ok(evaluate_text("x", shaped(F32(out), ROWS, COLUMNS),
+                            OPERANDS({"x", transposed(shaped(F32(x), COLUMNS, ROWS))})));
+    for (int i = 0; i < ROWS * COLUMNS; i++)
+        assert_int_equal(out[i], i % COLUMNS * ROWS + i / COLUMNS);
+}
+
 TEST_OF("3*x - y", an_output_may_overlap_its_inputs) {
     reset();
     assert_ok(run(formula, F32(narrow), OPERANDS({"x", F32(narrow)}, {"y", F32(narrow)})));
@@ -363,6 +375,7 @@ int main(void) {
         cmocka_unit_test(strides_may_be_negative_zero_or_odd),
         cmocka_unit_test(either_byte_order_is_read_and_written),
         cmocka_unit_test(axes_may_be_in_any_order),
+        cmocka_unit_test(a_large_transposed_array_is_read_in_strips),
         cmocka_unit_test(an_output_may_overlap_its_inputs),
         cmocka_unit_test(any_range_of_a_buffer_works),
         cmocka_unit_test(a_repeated_call_still_checks_its_addresses),

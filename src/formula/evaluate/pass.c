@@ -1,288 +1,77 @@
-/* A reduction's results are cut into slabs, each with few enough of them to stay on the device. The
- * elements of a slab, or of a whole map, are then the rows of one stream, and each of its chunks is
- * a few boxes. */
-#include "formula/evaluate/pass.h"
+/* A pass's arrays as seen from its domain, and cutting that into slabs. */
+#include "formula/evaluate/slab.h"
 
-#include "formula/evaluate/staging.h"
+/* Results, so that a slab's rows are long enough to read quickly. */
+enum { LEAST_SLAB = 4096 };
 
-enum {
-    CPU_CHUNK = 1 << 24,      /* elements, between two reports of progress */
-    MAPPED_WINDOW = 32 << 20, /* the bytes of mapped files that one chunk touches */
-    PAGE = 4096,
-    LEAST_SLAB = 4096,        /* results, so that a slab's rows are long enough to read quickly */
-    LARGEST_HELD = 256 << 20, /* bytes */
-    CHUNK_MULTIPLE = 64       /* elements, so that each chunk is aligned as the first is */
-};
-
-struct slab {
-    struct evaluation *evaluation;
-    struct program *program;
-    const struct pass *pass;
-    uint32_t count; /* of the arrays */
-    bool is_mapped, is_callers;
-    weft_array *views;  /* with their shapes set */
-    struct sweep sweep; /* over program->reachable */
-    weft_buffer *held;
-    uint64_t held_size;
-    struct stream stream;
-};
-
-static bool is_output(const struct slab *slab, uint32_t index) {
-    return index >= slab->pass->body->inputs.count;
+static uint32_t node_of(const struct body *body, uint32_t index) {
+    return index < body->inputs.count ? body->inputs.items[index]
+                                      : body->roots[index - body->inputs.count];
 }
 
-static uint64_t staged_size(const struct slab *slab, uint32_t index) {
-    return weft_dtype_size(pass_dtype(slab->pass, index));
+weft_dtype pass_dtype(const struct pass *pass, uint32_t index) {
+    return dag_node(pass->body->dag, node_of(pass->body, index))->dtype;
 }
 
-static bool is_direct(const struct slab *slab, const weft_array *view, uint32_t rank) {
-    return !view->data || (!slab->evaluation->sweeper.as_gpu && array_is_native(view, rank));
-}
-
-static uint64_t held_room(const struct limits *limits) {
-    return MIN(MIN(limits->budget / 8, limits->max_binding_size / 2), LARGEST_HELD);
-}
-
-/* Packs the reachable array along the axes that `moves` has, and returns its bytes. */
-static uint64_t pack(struct slab *slab, uint32_t index, uint32_t moves) {
-    weft_array *array = &slab->program->reachable[index];
-    array->dtype = pass_dtype(slab->pass, index);
-    array->flags = 0;
-    array->data = NULL;
-    array->buffer = NULL;
-    array->offset = 0;
-    memset(array->strides, 0, slab->sweep.domain.rank * sizeof *array->strides);
-    return (uint64_t)array_pack_axes(array, &slab->sweep.domain, moves,
-                                     (int64_t)staged_size(slab, index));
-}
-
-static uint32_t moving_axes(const weft_array *view) {
-    uint32_t axes = 0;
-    for (uint32_t axis = 0; axis < view->rank; axis++)
-        axes |= (uint32_t)(view->strides[axis] != 0) << axis;
-    return axes;
-}
-
-/* A broadcast input is held if there is room, and is otherwise repeated in the stream. */
-static enum route route_staged(struct slab *slab, uint32_t index) {
-    weft_array *view = &slab->views[index];
-    const struct limits *limits = slab->evaluation->job->limits;
-    uint32_t moves = moving_axes(view);
-    uint64_t size = pack(slab, index, moves);
-    bool repeats = size < slab->stream.rows * staged_size(slab, index);
-    if (is_output(slab, index) ? !slab->pass->body->reducers
-                               : !repeats || slab->held_size + size > held_room(limits)) {
-        pack(slab, index, ALL_AXES);
-        return ROUTE_STREAMED;
+const weft_array *pass_array(const struct program *program, const struct pass *pass,
+                             uint32_t index) {
+    const struct body *body = pass->body;
+    const uint32_t *order = program->order + pass->first_target;
+    if (index >= body->inputs.count && body->kind != BODY_REDUCE) {
+        const struct target *target = &program->targets[order[index - body->inputs.count]];
+        return body->kind == BODY_COPY ? target->array : target->first;
     }
-    for (uint32_t axis = 0; axis < view->rank; axis++)
-        view->shape[axis] = has_axis(moves, axis) ? view->shape[axis] : 1;
-    slab->program->reachable[index].offset = slab->held_size;
-    slab->held_size += round_up(size, sweep_alignment(&slab->evaluation->sweeper));
-    return ROUTE_HELD;
+    if (body->kind != BODY_COPY)
+        return program->places[node_of(body, index)];
+    while (program->targets[*order].node != node_of(body, index))
+        order++;
+    return program->targets[*order].first;
 }
 
-static void add_to_stream(struct slab *slab, uint32_t index) {
-    const weft_array *view = &slab->views[index];
-    uint64_t size = staged_size(slab, index);
-    bool as_it_is = view->dtype == pass_dtype(slab->pass, index) && array_is_packed(view) &&
-                    (uintptr_t)view->data % size == 0;
-    slab->program->streamed_index[slab->stream.array_count] = index;
-    slab->stream.arrays[slab->stream.array_count++] =
-        (struct stream_array){.row_size = size,
-                              .read = !is_output(slab, index),
-                              .written = is_output(slab, index),
-                              .host = as_it_is ? view->data : NULL};
+bool program_owns(const struct program *program, const weft_array *array) {
+    return (uintptr_t)array - (uintptr_t)program->temporaries <
+               program->temporary_count * sizeof *array ||
+           (uintptr_t)array - (uintptr_t)program->check_arrays <
+               program->typed->check_count * sizeof *array;
 }
 
-static void route_arrays(struct slab *slab, const struct box *box) {
-    const struct domain *domain = &slab->sweep.domain;
-    struct program *program = slab->program;
-    for (uint32_t i = 0; i < slab->count; i++) {
-        weft_array *view = &slab->views[i];
-        array_in_box(view, &program->views[i], domain->rank, box);
-        view->rank = domain->rank;
-        memcpy(view->shape, domain->extents, domain->rank * sizeof *view->shape);
-        bool direct =
-            is_direct(slab, view, domain->rank) || (!slab->stream.rows && !is_output(slab, i));
-        program->routes[i] = direct ? ROUTE_DIRECT : route_staged(slab, i);
-        slab->evaluation->staged |= !direct;
-        if (direct)
-            array_in_box(&program->reachable[i], &program->views[i], domain->rank, box);
-        else if (program->routes[i] == ROUTE_STREAMED)
-            add_to_stream(slab, i);
+/* Only a host array's view has `data`, even in a plan, whose arrays need no memory. */
+static void locate(const struct program *program, const weft_array *array, weft_array *view) {
+    static double anywhere;
+    array_copy_place(view, array);
+    if (view->buffer)
+        view->buffer = buffer_root(view->buffer, &view->offset);
+    else if (!view->data && !program_owns(program, array))
+        view->data = &anywhere;
+}
+
+/* The array's axes are the domain's last ones, not counting those in `skipped`. */
+static void align_axes(const weft_array *array, const struct domain *domain, uint32_t skipped,
+                       weft_array *view) {
+    uint32_t own = array->rank;
+    for (uint32_t axis = domain->rank; axis--;) {
+        bool has_it = own && !has_axis(skipped, axis);
+        own -= has_it;
+        view->strides[axis] = has_it && array->shape[own] > 1 ? array->strides[own] : 0;
     }
 }
 
-static uint64_t most_rows(const struct slab *slab) {
-    const struct evaluation *evaluation = slab->evaluation;
-    const struct limits *limits = evaluation->job->limits;
-    uint64_t rows = evaluation->job->on_cpu ? CPU_CHUNK : UINT64_MAX, touched = 0, staged = 0;
-    for (uint32_t i = 0; i < slab->count; i++) {
-        const weft_array *view = &slab->views[i];
-        if (view->flags & WEFT_ARRAY_MAPPED && view->rank)
-            /* A transposed array's next rows use the rest of each page. */
-            touched +=
-                MAX(array_walk_places(view) > 1 ? 0 : MIN(array_step(view, view->rank - 1), PAGE),
-                    weft_dtype_size(view->dtype));
-        staged += slab->program->routes[i] == ROUTE_STREAMED ? staged_size(slab, i) : 0;
+/* Sets program->views, with the axes in the best order. */
+static void arrange(struct program *program, const struct pass *pass, struct domain *domain) {
+    const struct body *body = pass->body;
+    bool counts_places = false;
+    domain->rank = pass->shape->rank;
+    domain->reduced = pass->reduced;
+    memcpy(domain->extents, pass->shape->shape, domain->rank * sizeof *domain->extents);
+    for (uint32_t i = 0; i < pass_array_count(pass); i++) {
+        const weft_array *array = pass_array(program, pass, i);
+        bool lacks_reduced = i >= body->inputs.count && array->rank < domain->rank;
+        locate(program, array, &program->views[i]);
+        align_axes(array, domain, lacks_reduced ? domain->reduced : 0, &program->views[i]);
     }
-    if (touched)
-        rows = MIN(rows, MIN(limits->budget / 4, MAPPED_WINDOW) / touched);
-    /* Arrays that must share a binding need their chunks to fit it together. */
-    if (staged && slab->count + 2 > limits->max_bindings)
-        rows = MIN(rows, limits->max_binding_size / 2 / staged);
-    return MAX(rows, CHUNK_MULTIPLE);
-}
-
-/* A chunk of whole rows is one box, and gives whole results if those rows are reduced. */
-static uint64_t row_multiple(const struct slab *slab) {
-    const struct domain *domain = &slab->sweep.domain;
-    const struct limits *limits = slab->evaluation->job->limits;
-    uint64_t most = slab->stream.max_rows / 2, multiple = 1;
-    if (slab->stream.array_count)
-        most = MIN(most, MIN(MIN(limits->budget, limits->max_binding_size) / 16, 1 << 20) /
-                             sizeof(double) / slab->stream.array_count);
-    for (uint32_t axis = domain->rank; axis-- > 1 && domain->extents[axis] <= most / multiple;)
-        multiple *= domain->extents[axis];
-    while (multiple % CHUNK_MULTIPLE && 2 * multiple <= most)
-        multiple *= 2;
-    return multiple;
-}
-
-static void fill(void *context, uint32_t array, uint64_t first, uint64_t rows, void *to) {
-    const struct slab *slab = context;
-    uint32_t index = slab->program->streamed_index[array];
-    stage_in(&slab->views[index], first, rows, pass_dtype(slab->pass, index), to);
-}
-
-static void drain(void *context, uint32_t array, uint64_t first, uint64_t rows, const void *from) {
-    const struct slab *slab = context;
-    uint32_t index = slab->program->streamed_index[array];
-    stage_out(&slab->views[index], first, rows, pass_dtype(slab->pass, index), from);
-}
-
-static void drop_pages(void *context, struct stream_chunk chunk) {
-    const struct slab *slab = context;
-    for (uint32_t i = 0; i < slab->count; i++)
-        if (slab->program->routes[i] != ROUTE_HELD)
-            array_drop_pages(&slab->views[i], chunk.first, chunk.rows);
-}
-
-/* The chunk's part of a streamed array stands for all of it, so the array starts before that part.
- */
-static void aim_at_chunk(weft_array *array, const struct stream_array *part,
-                         struct stream_chunk chunk) {
-    uint64_t offset = part->operand.offset - chunk.first * part->row_size;
-    array->buffer = part->operand.buffer ? buffer_root(part->operand.buffer, &offset) : NULL;
-    array->data = part->operand.host ? address_plus(part->operand.host, offset) : NULL;
-    array->offset = array->data ? 0 : offset;
-}
-
-static weft_status launch(void *context, struct stream_chunk chunk) {
-    struct slab *slab = context;
-    struct evaluation *evaluation = slab->evaluation;
-    bool writes_in_place = false;
-    for (uint32_t i = 0; i < slab->stream.array_count; i++)
-        aim_at_chunk(&slab->program->reachable[slab->program->streamed_index[i]],
-                     &slab->stream.arrays[i], chunk);
-    for (uint32_t i = slab->pass->body->inputs.count; i < slab->count; i++)
-        writes_in_place |= slab->program->routes[i] == ROUTE_DIRECT;
-    struct box box;
-    for (uint64_t done = 0; done < chunk.rows;) {
-        done +=
-            domain_box(&slab->sweep.domain, ALL_AXES, chunk.first + done, chunk.rows - done, &box);
-        TRY(sweep_box(&evaluation->sweeper, &slab->sweep, &box));
-        if (writes_in_place && slab->is_callers && !slab->pass->body->reducers)
-            job_wrote(evaluation->job, chunk.first + done, slab->stream.rows, "elements");
-    }
-    return WEFT_OK;
-}
-
-/* Tries the first chunk, and takes the others to be like it. */
-static weft_status measure_stream(struct slab *slab) {
-    struct evaluation *evaluation = slab->evaluation;
-    struct stream_shape shape;
-    TRY(stream_measure(evaluation->job, &slab->stream, &shape));
-    uint64_t before = evaluation->sweeper.workgroups;
-    TRY(launch(slab, (struct stream_chunk){.rows = MIN(shape.chunk_rows, slab->stream.rows)}));
-    double share = (double)slab->stream.rows / (double)MIN(shape.chunk_rows, slab->stream.rows);
-    evaluation->sweeper.workgroups =
-        before + (uint64_t)((double)(evaluation->sweeper.workgroups - before) * share);
-    evaluation->chunks += shape.chunks;
-    evaluation->memory = MAX(evaluation->memory, shape.memory);
-    return WEFT_OK;
-}
-
-static uint64_t state_reserve(const struct slab *slab) {
-    const struct domain *domain = &slab->sweep.domain;
-    uint64_t size = slab->pass->body->state_words * sizeof(uint32_t);
-    if (!size)
-        return 0;
-    uint64_t room = sweep_state_room(&slab->evaluation->sweeper);
-    return 2 * buffer_footprint(MIN(slab->stream.rows / 8, room / size) * size) +
-           buffer_footprint(domain_count(domain, ~domain->reduced) * size);
-}
-
-static weft_status stream_rows(struct slab *slab) {
-    struct stream *stream = &slab->stream;
-    struct evaluation *evaluation = slab->evaluation;
-    struct box box;
-    if (!stream->rows) {
-        domain_box(&slab->sweep.domain, 0, 0, 1, &box);
-        return sweep_box(&evaluation->sweeper, &slab->sweep, &box);
-    }
-    stream->max_rows = most_rows(slab);
-    if (evaluation->sweeper.device && !stream->array_count && !slab->is_mapped &&
-        stream->rows <= stream->max_rows)
-        return launch(slab, (struct stream_chunk){.rows = stream->rows});
-    stream->row_multiple = row_multiple(slab);
-    stream->reserved = evaluation->reserved +
-                       (slab->held_size ? buffer_footprint(slab->held_size) : 0) +
-                       state_reserve(slab);
-    return evaluation->sweeper.device ? stream_run(evaluation->job, stream) : measure_stream(slab);
-}
-
-static weft_status move_held(struct slab *slab, bool outputs) {
-    for (uint32_t i = 0; slab->held && i < slab->count; i++) {
-        weft_array *copy = &slab->program->reachable[i];
-        if (slab->program->routes[i] != ROUTE_HELD)
-            continue;
-        copy->buffer = slab->held;
-        if (is_output(slab, i) != outputs)
-            continue;
-        TRY(outputs ? stage_download(&slab->views[i], copy) : stage_upload(&slab->views[i], copy));
-        array_drop_pages(&slab->views[i], 0, weft_array_get_count(&slab->views[i]));
-    }
-    return WEFT_OK;
-}
-
-static weft_status run_slab(struct slab *slab, const struct box *box) {
-    struct evaluation *evaluation = slab->evaluation;
-    struct domain *domain = &slab->sweep.domain;
-    memcpy(domain->extents, box->extents, domain->rank * sizeof *box->extents);
-    slab->sweep.carried = slab->held = NULL;
-    slab->held_size = 0;
-    slab->stream = (struct stream){.rows = domain_count(domain, ALL_AXES),
-                                   .staged = evaluation->sweeper.as_gpu,
-                                   .arrays = slab->program->streamed,
-                                   .context = slab,
-                                   .launch = launch,
-                                   .fill = fill,
-                                   .drain = drain,
-                                   .passed = slab->is_mapped ? drop_pages : NULL,
-                                   .scratch_output = !slab->is_callers};
-    route_arrays(slab, box);
-    if (slab->held_size && evaluation->sweeper.device)
-        TRY(buffer_create_uninitialised(evaluation->sweeper.device, slab->held_size, &slab->held));
-    weft_status status = move_held(slab, false);
-    if (status == WEFT_OK)
-        status = stream_rows(slab);
-    if (status == WEFT_OK)
-        status = move_held(slab, true);
-    weft_buffer_release(slab->held);
-    weft_buffer_release(slab->sweep.carried);
-    return status;
+    for (uint32_t i = 0; body->reducers && i < body->root_count; i++)
+        counts_places |= reducer_counts_places(&body->reducers[i]);
+    domain_arrange(domain, program->views, pass_array_count(pass), counts_places);
 }
 
 /* The most results in one slab. In memory, a CPU does best to finish each result in one chunk. */
@@ -304,7 +93,7 @@ weft_status pass_run(struct evaluation *evaluation, const struct pass *pass, dou
     struct program *program = evaluation->program;
     struct domain domain;
     struct slab slab; /* left unset, since zeroing it shows in a small call's time */
-    pass_arrange(program, pass, &domain);
+    arrange(program, pass, &domain);
     slab.evaluation = evaluation;
     slab.program = program;
     slab.pass = pass;
@@ -318,7 +107,7 @@ weft_status pass_run(struct evaluation *evaluation, const struct pass *pass, dou
     for (uint32_t i = 0; i < slab.count; i++) {
         slab.is_mapped |= (program->views[i].flags & WEFT_ARRAY_MAPPED) != 0;
         slab.is_callers |=
-            is_output(&slab, i) && !program_owns(program, pass_array(program, pass, i));
+            slab_writes(&slab, i) && !program_owns(program, pass_array(program, pass, i));
     }
     pass_set_parameters(program, pass);
 
@@ -331,7 +120,7 @@ weft_status pass_run(struct evaluation *evaluation, const struct pass *pass, dou
                         from + pace * (double)next);
         if (evaluation->sweeper.device && (done || from > 0))
             TRY(job_progress(evaluation->job, 0));
-        TRY(run_slab(&slab, &box));
+        TRY(slab_run(&slab, &box));
         if (pass->body->reducers && slab.is_callers)
             job_wrote(evaluation->job, next, results, "results");
     }

@@ -35,9 +35,6 @@ weft_dtype pass_dtype(const struct pass *pass, uint32_t index);
 
 bool program_owns(const struct program *program, const weft_array *array);
 
-/* Sets program->views to the pass's arrays over its domain, with the axes in the best order. */
-void pass_arrange(struct program *program, const struct pass *pass, struct domain *domain);
-
 /* Runs a pass that stands for the job's progress between `from` and `to`. */
 weft_status pass_run(struct evaluation *evaluation, const struct pass *pass, double from,
                      double to);

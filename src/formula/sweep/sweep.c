@@ -1,6 +1,8 @@
 /* Cutting a box into launches that 32-bit indices can number, and joining their states. */
 #include "formula/sweep/launch.h"
 
+#include "base/memory.h"
+
 enum { MOST_ELEMENTS = 1 << 30, CUT_MULTIPLE = 64, NO_AXIS = WEFT_MAX_RANK };
 
 uint64_t sweep_state_room(const struct sweeper *sweeper) {
@@ -30,13 +32,32 @@ static uint32_t longest_reach(const weft_array *array, uint32_t rank, const stru
     return longest;
 }
 
-/* The axis along which the box is too large for one launch's indices and bindings, if any. */
+/* An array that is read across its order takes a cache line for each element of a row. In a narrow
+ * strip, those are still in the cache when the next rows need the rest of them. */
+static bool wants_narrower_strips(const struct sweep *sweep, const struct box *box,
+                                  uint64_t count) {
+    enum { WIDEST_STRIP = 512, LEAST_STRIP_ELEMENTS = 1 << 18 };
+    uint32_t last = sweep->domain.rank - 1;
+    if (sweep->body->reducers || sweep->domain.rank < 2 || box->extents[last] <= WIDEST_STRIP ||
+        count < 2 * LEAST_STRIP_ELEMENTS)
+        return false;
+    for (uint32_t i = 0; i < sweep->body->inputs.count + sweep->body->root_count; i++) {
+        uint64_t outer = array_step(&sweep->arrays[i], last - 1);
+        if (array_step(&sweep->arrays[i], last) >= CACHE_LINE && outer && outer < CACHE_LINE)
+            return true;
+    }
+    return false;
+}
+
+/* The axis along which the box is too large for one launch, if any. */
 static uint32_t axis_to_cut(const struct sweeper *sweeper, const struct sweep *sweep,
                             const struct box *box) {
     const struct domain *domain = &sweep->domain;
     uint64_t count = count_along(box->extents, domain->rank, ALL_AXES);
     if (count > MOST_ELEMENTS)
         return outermost_axis(domain, box, ALL_AXES);
+    if (!sweeper->as_gpu && wants_narrower_strips(sweep, box, count))
+        return domain->rank - 1;
     uint64_t slack = sweep_alignment(sweeper) + VECTOR_BYTES;
     uint64_t most = MIN(sweeper->limits->max_binding_size, INT32_MAX);
     for (uint32_t i = count ? 0 : sweep->body->inputs.count;
