@@ -1,4 +1,4 @@
-/* Formulas over arrays, with NumPy's values and types. Each runs as one fused kernel.
+/* Formulas over arrays, with NumPy's values and types. Threads may share one.
  *
  *     weft_formula *formula;
  *     weft_formula_create("gain * sin(x)", NULL, &formula);
@@ -61,20 +61,23 @@ WEFT_API weft_status weft_formula_describe(weft_formula *formula, const weft_ope
                                            size_t output_count, const weft_job_options *options);
 
 /* Fills the outputs, which have the dtype and shape that weft_formula_describe() gives. An output
- * may overlap inputs: the result is as if they had been copied first. Inputs that the formula does
- * not use are ignored. An output whose name is NULL is the formula's value.
+ * may overlap inputs: the result is as if they had been copied first. The outputs are any of the
+ * formula's, by name or with NULL for its value, and must not overlap each other. Inputs that they
+ * do not use are ignored. With a plan in the options, it adds a step for each pass and runs
+ * nothing.
  *
  * Host arrays are no longer in use when the call returns. If the outputs are on a device, the call
  * may return before the work has finished; later reads and dispatches there see its result.
  *
- * The formula keeps a kernel for each recent device and set of operand types, and keeps those
- * devices open. Other numbers, shapes or addresses do not compile again. */
+ * The formula keeps kernels for its recent devices, operand types and kinds of layout, and keeps
+ * those devices open. A call like an earlier one neither compiles nor allocates. */
 WEFT_API weft_status weft_formula_evaluate(weft_formula *formula, const weft_operand *inputs,
                                            size_t input_count, const weft_operand *outputs,
                                            size_t output_count, const weft_job_options *options);
 
 /* The WGSL that weft_formula_evaluate() runs for the same arguments, though host arrays need no
- * memory here. The caller gives *out_wgsl to weft_free(). */
+ * memory here. Several kernels follow each other, with a comment between. The caller gives
+ * *out_wgsl to weft_free(). */
 WEFT_API weft_status weft_formula_translate(weft_formula *formula, const weft_operand *inputs,
                                             size_t input_count, const weft_operand *outputs,
                                             size_t output_count, const weft_job_options *options,
