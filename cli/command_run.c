@@ -125,7 +125,8 @@ static weft_status run_step(const struct variables *variables, const weft_step *
     for (size_t i = 0; i < variables->count; i++) {
         const struct variable *variable = &variables->items[i];
         weft_data data = {sizeof data, variable->size, .input = !variable->is_zero,
-                          .output = variable->binding->writable, .mapped = variable->file};
+                          .output = variable->binding->writable,
+                          .mapped = variable_is_mapped(variable)};
         data.memory = data.input || data.output ? variable->bytes : NULL;
         if (variable->bytes)
             require(weft_plan_set_data(plan, variable->binding->name, &data));

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { SMALLEST_IN_SCRATCH = 64 << 20 };
+
 static bool is_whole(const struct place *place) {
     return place->type == place->variable->binding->type;
 }
@@ -16,11 +18,10 @@ static void require_within_limit(const struct place *place, uint64_t size, uint6
 }
 
 static void leave_file(struct variable *variable) {
-    if (!variable->file)
+    if (!variable_is_mapped(variable))
         return;
     variable->bytes = memcpy(allocate(variable->size, 1), variable->bytes, variable->size);
-    weft_npy_release(variable->file);
-    variable->file = NULL;
+    variable_unmap(variable);
 }
 
 /* Gives the place `size` bytes, all zero, and returns them. */
@@ -56,6 +57,16 @@ static uint64_t length_for(const struct place *place, uint64_t count, const char
          count == 1 ? "" : "s", place->name, place->type->name, wanted);
 }
 
+static void map_zeros(struct variable *variable, uint64_t size) {
+    weft_array array = weft_array_on_host(WEFT_U8, NULL, size);
+    require(weft_writer_create(&variable->scratch));
+    require(weft_writer_map(variable->scratch, NULL, &array));
+    if (!(array.flags & WEFT_ARRAY_MAPPED))
+        fail("there is no room in a scratch file for '%s'", variable->binding->name);
+    variable->bytes = array.data;
+    variable->size = size;
+}
+
 static void assign_zeros(const struct place *place, const char *value, uint64_t size_limit) {
     const weft_type *type = place->type;
     const char *at = value + strlen("zeros:");
@@ -66,7 +77,12 @@ static void assign_zeros(const struct place *place, const char *value, uint64_t 
     if (!layout_tail(type).type && count != elements && count != layout_scalar_count(type, 0))
         fail("%s is %s, which takes zeros:%" PRIu64 ", not %s", place->name, type->name, elements,
              value);
-    clear(place, layout_size(type, count), size_limit);
+    uint64_t size = layout_size(type, count);
+    bool may_stream = size_limit > UINT32_MAX && is_whole(place) && !place->variable->bytes;
+    if (may_stream && size >= SMALLEST_IN_SCRATCH && size <= size_limit)
+        map_zeros(place->variable, size);
+    else
+        clear(place, size, size_limit);
     place->variable->is_zero = is_whole(place);
 }
 
@@ -239,15 +255,19 @@ weft_array_file place_to_file(const struct place *place, const char *path) {
     const struct variable *variable = place->variable;
     uint64_t length = variable_length(variable);
     char *bytes = variable->bytes + place->offset;
+    uint32_t flags = variable_is_mapped(variable) ? WEFT_ARRAY_MAPPED : 0;
     if (has_extension(path, ".bin")) {
         uint64_t size = is_whole(place) ? variable->size : layout_size(place->type, length);
-        return (weft_array_file){path, WEFT_FILE_RAW, weft_array_on_host(WEFT_U8, bytes, size)};
+        weft_array raw = weft_array_on_host(WEFT_U8, bytes, size);
+        raw.flags = flags;
+        return (weft_array_file){path, WEFT_FILE_RAW, raw};
     }
     weft_array array = layout_natural_array(place->type, length);
     uint64_t count = weft_array_get_count(&array);
     if (variable->loaded_type == place->type && weft_array_get_count(&variable->loaded) == count)
         array = variable->loaded;
     array.data = bytes;
+    array.flags = layout_has_padding(place->type) ? 0 : flags;
     if (layout_has_padding(place->type)) {
         char *packed = array.data = allocate(count, weft_dtype_size(array.dtype));
         layout_visit(place->type, length, bytes, pack_scalar, &packed);

@@ -13,9 +13,16 @@ struct variables variables_create(const weft_module *module, uint64_t size_limit
     return (struct variables){items, info->binding_count, size_limit};
 }
 
+void variable_unmap(struct variable *variable) {
+    weft_npy_release(variable->file);
+    weft_writer_release(variable->scratch);
+    variable->file = NULL;
+    variable->scratch = NULL;
+}
+
 void variables_release(const struct variables *variables) {
     for (size_t i = 0; i < variables->count; i++)
-        weft_npy_release(variables->items[i].file);
+        variable_unmap(&variables->items[i]);
 }
 
 uint64_t variable_length(const struct variable *variable) {

@@ -11,8 +11,10 @@ struct variable {
     /* The .npy array that was assigned last and where it went, to save in the same shape. */
     weft_array loaded;
     const weft_type *loaded_type;
-    bool is_zero;   /* it is all zeros:COUNT */
-    weft_npy *file; /* holds `bytes`, if they are used where they lie */
+    bool is_zero; /* it is all zeros:COUNT */
+    /* What holds `bytes`, if they are mapped. */
+    weft_npy *file;
+    weft_writer *scratch;
 };
 
 struct variables {
@@ -30,6 +32,12 @@ struct place {
 };
 
 struct variables variables_create(const weft_module *module, uint64_t size_limit);
+
+static inline bool variable_is_mapped(const struct variable *variable) {
+    return variable->file || variable->scratch;
+}
+
+void variable_unmap(struct variable *variable);
 void variables_release(const struct variables *variables);
 
 /* Resolves VAR, then any number of .FIELD, .x and [INDEX]. */

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { RESIDENT_BYTES = 16 << 20 };
+
 static weft_status take_memory(const struct job *job, const weft_plan *plan, struct data *data) {
     uint64_t size = data->given.size, held = size;
     LIST_FOR (i, &plan->data)
@@ -16,6 +18,28 @@ static weft_status take_memory(const struct job *job, const weft_plan *plan, str
     return data->own.bytes ? WEFT_OK : FAIL_MEMORY();
 }
 
+void data_zero_output(const struct data *data) {
+    const weft_data *given = &data->given;
+    for (uint64_t start = 0; start < given->size; start += RESIDENT_BYTES) {
+        uint64_t size = MIN(given->size - start, RESIDENT_BYTES);
+        memset((char *)given->memory + start, 0, size);
+        if (given->mapped)
+            file_drop_behind(given->memory, start, start + size);
+    }
+}
+
+static void copy_input(const struct data *data) {
+    const weft_data *given = &data->given;
+    for (uint64_t start = 0; start < given->size; start += RESIDENT_BYTES) {
+        uint64_t size = MIN(given->size - start, RESIDENT_BYTES);
+        bulk_copy(data->own.bytes + start, (const char *)given->memory + start, size);
+        if (given->mapped)
+            file_drop_behind(given->memory, start, start + size);
+        if (data->own.mapped)
+            file_drop_behind(data->own.bytes, start, start + size);
+    }
+}
+
 weft_status data_to_host(const struct job *job, weft_plan *plan, struct data *data,
                          enum host_use use) {
     const weft_data *given = &data->given;
@@ -23,14 +47,14 @@ weft_status data_to_host(const struct job *job, weft_plan *plan, struct data *da
         return WEFT_OK;
     if (given->output || (given->input && use == HOST_READ)) {
         if (!data->host && !given->input && use != HOST_REPLACE)
-            memset(given->memory, 0, given->size);
+            data_zero_output(data);
         data->host = given->memory;
         return WEFT_OK;
     }
     TRY(take_memory(job, plan, data));
     data->host = data->own.bytes;
     if (given->input && use != HOST_REPLACE)
-        bulk_copy(data->host, given->memory, given->size);
+        copy_input(data);
     return WEFT_OK;
 }
 

@@ -14,6 +14,8 @@ enum host_use {
 weft_status data_to_host(const struct job *job, weft_plan *plan, struct data *data,
                          enum host_use use);
 
+void data_zero_output(const struct data *data);
+
 /* Whether the pages of data->host may be dropped. */
 bool data_is_mapped(const struct data *data);
 

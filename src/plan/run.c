@@ -3,8 +3,6 @@
 #include "plan/data.h"
 #include "plan/launch.h"
 
-#include <string.h>
-
 static void release_spent(const struct stage *stage, uint32_t index) {
     const struct step *step = stage->plan->steps.items[index];
     for (uint32_t i = 0; i < step->argument_count; i++) {
@@ -76,7 +74,7 @@ static void zero_the_rest(const weft_plan *plan) {
     LIST_FOR (i, &plan->data) {
         const struct data *data = &plan->data.items[i];
         if (data->given.output && !data->given.input && data->given.memory && !data->host)
-            memset(data->given.memory, 0, data->given.size);
+            data_zero_output(data);
     }
 }
 

@@ -1,6 +1,7 @@
 """What the computing commands share: --plan, --budget, --limits, progress and Ctrl-C."""
 
 import os
+import platform
 import pty
 import signal
 import subprocess
@@ -105,3 +106,22 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_no_file(weft):
             tool.kill()
             os.close(terminal)
     assert os.listdir() == ["k.wgsl"]
+
+
+def test_large_zeros_pass_through_a_scratch_file(weft, blur):
+    count = 17 << 20
+    words = [word.replace(f"zeros:{COUNT}", f"zeros:{count}") for word in blur]
+    weft(*words, *SPLITS, "--budget", "8MiB")
+    y = np.load("y.npy", mmap_mode="r")
+    assert (y.shape, y[1000], y[COUNT + 64 :].any()) == ((count,), 2000, False)
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it reads glibc's loader's log")
+def test_only_a_plan_asks_the_drivers_about_a_small_job(weft, blur, monkeypatch):
+    monkeypatch.setenv("WEFT_CACHE_DIR", os.path.abspath("cache"))
+    monkeypatch.setenv("WEFT_BACKENDS", "cuda,cpu")
+    monkeypatch.setenv("LD_DEBUG", "files")
+    for job in (blur, ["eval", "sin(x)", "x=x.npy", "-o", "y.npy"]):
+        assert "libcuda" not in weft(*job, "--device", "auto").stderr
+    assert "libcuda" in weft(*blur, "--device", "auto", "--plan").stderr
+    assert "libcuda" not in weft(*blur, "--device", "auto").stderr
