@@ -5,6 +5,7 @@ import os
 import subprocess
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -91,19 +92,22 @@ class Homo:
         return sizes
 
 
-def pyscf_form(homo: Homo, values: Floats) -> Callable[[], None]:
-    """With its screening, in blocks that stay in the cache."""
+def pyscf_form(homo: Homo, values: Floats, threads: int) -> Callable[[], None]:
+    """With its screening. Each thread takes whole blocks, so that all of the work is parallel."""
     molecule, _, coefficients, *_ = import_peer("pyscf.tools.molden").load(str(C60))
-    numint = import_peer("pyscf.dft.numint")
+    numint, lib = import_peer("pyscf.dft.numint"), import_peer("pyscf.lib")
     make_mask = import_peer("pyscf.dft.gen_grid").make_mask
     orbital, points = coefficients[:, homo.index()].copy(), homo.points()
     block = 56 * 64
 
+    def evaluate_block(start: int) -> None:
+        some = points[start : start + block]
+        functions = numint.eval_ao(molecule, some, non0tab=make_mask(molecule, some))
+        values[start : start + block] = np.einsum("pi,i", functions, orbital)
+
     def evaluate() -> None:
-        for start in range(0, len(points), block):
-            some = points[start : start + block]
-            functions = numint.eval_ao(molecule, some, non0tab=make_mask(molecule, some))
-            values[start : start + block] = functions @ orbital
+        with ThreadPoolExecutor(threads, initializer=lib.num_threads, initargs=(1,)) as pool:
+            list(pool.map(evaluate_block, range(0, len(points), block)))
 
     return evaluate
 
@@ -131,14 +135,13 @@ def on_cpu(session: Session) -> Table:
     pyscf, homo = import_peer("pyscf"), Homo(session, 80)
     devices = {name: session.open(name) for name in ("cpu:native", "cpu:interp")}
     cores = devices["cpu:native"].compute_units
-    pyscf.lib.num_threads(cores)
     reference = np.full(80**3, np.nan)
     results = {
         (name, dtype): np.full(80**3, np.nan, dtype)
         for name in devices
         for dtype in ("float32", "float64")
     }
-    peer = medians({"pyscf": timed(pyscf_form(homo, reference))}, PYSCF_ROUNDS)["pyscf"]
+    peer = medians({"pyscf": timed(pyscf_form(homo, reference, cores))}, PYSCF_ROUNDS)["pyscf"]
     turns = {key: timed(partial(homo.evaluate, devices[key[0]], results[key])) for key in results}
     table = Table(
         "One orbital of C60 on 80^3 points, on the CPU",
@@ -151,6 +154,12 @@ def on_cpu(session: Session) -> Table:
         times = [figure(1e3 * seconds), figure(1e3 * peer), f"{peer / seconds:.0f}x"]
         conditions = [peer >= PYSCF_SPEEDUP * seconds] if dtype == "float32" else []
         table.add_judged([name, f"f{dtype[-2:]}", *times, f"{error:.0e}"], conditions)
+    path = session.folder / "homo.npy"
+    words = ["--grid", 80, "--device", "cpu", "-o", path]
+    seconds = medians({"tool": lambda: run_tool(session, *words)[0]}, session.rounds)["tool"]
+    times = [figure(1e3 * seconds), figure(1e3 * peer), f"{peer / seconds:.0f}x"]
+    error = verify(np.load(path), reference)
+    table.add_judged(["the whole command, file to file", "f32", *times, f"{error:.0e}"], [])
     return table
 
 
@@ -167,7 +176,7 @@ def on_gpu(session: Session) -> Table:
     )
     for name, device in devices.items():
         buffer = Buffer(device, np.zeros(reference.size, np.float32))
-        work = {
+        work: dict[str, Callable[[], object]] = {
             "grid": partial(homo.evaluate, device, buffer),
             "lobes": partial(homo.lobes, device),
         }

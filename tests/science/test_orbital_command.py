@@ -103,6 +103,16 @@ def test_densities_follow_the_occupations(orbital):
     assert not np.load("v.npy").any()
 
 
+def test_many_orbitals_take_several_launches(orbital):
+    orbital("--mo", ",".join("123456" * 50), "--points", "p.npy", "-o", "v.npy")
+    assert_close(np.load("v.npy"), np.tile(CLOSED.at(POINTS), (50, 1)), 1e-13)
+    choice = ["--mo", ",".join("123" * 100), "--grid", "7", "-o", "v.npy"]
+    orbital(*choice)
+    values = np.load("v.npy")
+    assert values.any()
+    assert np.array_equal(values, np.tile(values[:3], (100, 1, 1, 1)))
+
+
 def test_a_density_integrates_to_its_electrons(orbital):
     orbital("--density", "--spacing", "0.22", "-o", "v.npy")
     assert np.load("v.npy").sum(dtype=float) * 0.22**3 == pytest.approx(6, rel=1e-4)
@@ -178,4 +188,4 @@ def test_a_plan_shows_the_three_steps_and_writes_nothing(orbital):
 )
 def test_refusals(orbital, words, status, message):
     assert message in orbital(*words.split(), status=status).stderr
-    assert not list(Path().glob("v.*"))
+    assert sorted(path.name for path in Path().iterdir()) == ["m.molden", "p.npy"]

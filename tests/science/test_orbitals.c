@@ -254,6 +254,30 @@ static void lobes_are_closed_and_the_same_in_slabs(void **state) {
     free(values.data);
 }
 
+/* More than one launch takes, and than lavapipe 22.3 would let one invocation loop over. */
+static void hundreds_of_orbitals(void **state) {
+    (void)state;
+    enum { COPIES = 90 };
+    size_t chosen[COPIES * ORBITALS];
+    for (size_t i = 0; i < sizeof chosen / sizeof *chosen; i++)
+        chosen[i] = i % ORBITALS;
+    weft_orbital_options many = {sizeof many, WEFT_QUANTITY_DENSITY, .orbitals = chosen,
+                                 .orbital_count = sizeof chosen / sizeof *chosen};
+    const weft_lattice lattices[] = {
+        {{1003, 0, -1}, {{1, 0, 0}, {0, 0.4, 0}, {0, 0, 0.3}}, {4, 4, 12}},
+        {{1003, 0, -1}, {{1, 0, 1}, {0, 0.4, 0}, {0, 0, 0.3}}, {2, 2, 3}}};
+    for (size_t n = 0; n < 2; n++) {
+        weft_array values = new_values(WEFT_F32, 1, &lattices[n]),
+                   points = new_points(&lattices[n]);
+        assert_ok(weft_orbital_evaluate(molecule, &many, &lattices[n], &values, ON_DEVICE()));
+        for (uint64_t i = 0; i < points.shape[0]; i++)
+            ((float *)values.data)[i] /= COPIES;
+        assert_right(&values, &points, ORBITALS);
+        free(values.data);
+        free(points.data);
+    }
+}
+
 static void thin_empty_and_distant_lattices(void **state) {
     (void)state;
     weft_lattice lattice = along_axes;
@@ -313,6 +337,7 @@ int main(void) {
         cmocka_unit_test(values_are_right_in_f64),
         cmocka_unit_test(chunks_strides_and_buffers_change_no_bit),
         cmocka_unit_test(lobes_are_closed_and_the_same_in_slabs),
+        cmocka_unit_test(hundreds_of_orbitals),
         cmocka_unit_test(thin_empty_and_distant_lattices),
     };
     const struct CMUnitTest once[] = {cmocka_unit_test(wrong_arguments_are_refused)};

@@ -103,13 +103,12 @@ static void read_electrons(struct molden *file, struct scanner *section, bool of
             scan_word(&ahead, ":");
             numbered = is_digit(scan_peek(section)) && !scan_at_line_end(&ahead);
         }
-        weft_atom *atom = numbered ? &file->atoms.items[scan_atom(file, section)] : NULL;
+        uint32_t first = numbered ? scan_atom(file, section) : 0;
+        uint32_t end = numbered ? first + 1 : file->atoms.count;
         scan_character(section, ':');
         double electrons = scan_charge(section, "a number of electrons");
-        if (atom)
-            set_electrons(atom, electrons, of_core);
-        for (uint32_t i = 0; !atom && i < file->atoms.count; i++)
-            if (file->atoms.items[i].element == element)
+        for (uint32_t i = first; i < end; i++)
+            if (numbered || file->atoms.items[i].element == element)
                 set_electrons(&file->atoms.items[i], electrons, of_core);
     }
 }

@@ -1,6 +1,6 @@
 #include "science/chemistry/scanner.h"
 
-#include "base/number.h"
+#include "base/numeral.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -88,60 +88,57 @@ static const char *past_sign(const char *at, const char *end) {
     return at + (at < end && is_sign(*at));
 }
 
+static int64_t signed_value(const char *start, const char *end) {
+    int64_t value = 0;
+    for (const char *at = past_sign(start, end); at < end; at++)
+        value = value * 10 + (*at - '0');
+    return *start == '-' ? -value : value;
+}
+
 static bool ends_number(const char *at, const char *end) {
     return at == end || is_blank(*at) || is_sign(*at);
 }
 
-/* The sign and digits of the exponent that follows a mantissa. They are empty if there is none. */
-static struct slice find_exponent(const char *at, const char *end, bool has_point) {
-    bool lettered = at < end && (to_lower(*at) == 'e' || to_lower(*at) == 'd');
-    const char *start = at + lettered, *digits = past_sign(start, end);
+/* Fortran writes a D for an E, and no letter before an exponent of three digits. */
+static void add_fortran_exponent(struct numeral *numeral, const char *end) {
+    enum { DIGITS = 3 };
+    const char *at = numeral->end;
+    bool lettered = at < end && to_lower(*at) == 'd';
+    const char *sign = at + lettered, *digits = past_sign(sign, end);
     const char *past = past_digits(digits, end);
-    bool found = lettered
-                     ? past > digits
-                     : has_point && digits > start && past - digits == 3 && ends_number(past, end);
-    return found ? (struct slice){start, past} : (struct slice){at, at};
+    bool found = lettered ? past > digits && past - digits <= DIGITS + 1
+                          : numeral->mark && past - digits == DIGITS && ends_number(past, end);
+    if (found) {
+        numeral->exponent = signed_value(sign, past);
+        numeral->end = past;
+    }
 }
 
 double scan_real(struct scanner *scanner, const char *what) {
-    enum { LONGEST = 120 };
     scan_at_line_end(scanner);
-    const char *start = scanner->line.start, *end = scanner->line.end;
-    const char *digits = past_sign(start, end), *at = past_digits(digits, end);
-    bool has_point = at < end && *at == '.';
-    if (has_point)
-        at = past_digits(at + 1, end);
-    struct slice exponent = find_exponent(at, end, has_point);
-    if (at - digits == has_point || !ends_number(exponent.end, end) ||
-        exponent.end - start > LONGEST)
+    const char *end = scanner->line.end;
+    struct numeral numeral;
+    if (!numeral_scan(scanner->line.start, end, '.', &numeral))
         scan_fail_expected(scanner, what);
-
-    char text[LONGEST + 2];
-    size_t size = (size_t)(at - start), exponent_size = (size_t)(exponent.end - exponent.start);
-    memcpy(text, start, size);
-    if (exponent_size)
-        text[size++] = 'e';
-    memcpy(text + size, exponent.start, exponent_size);
-    text[size + exponent_size] = '\0';
-    double value = number_parse(text, NULL);
-    if (!isfinite(value))
+    if (!numeral.has_exponent)
+        add_fortran_exponent(&numeral, end);
+    double value = numeral_to_double(&numeral);
+    if (!ends_number(numeral.end, end) || !isfinite(value))
         scan_fail_expected(scanner, what);
-    scanner->line.start = exponent.end;
+    scanner->line.start = numeral.end;
     return value;
 }
 
 int64_t scan_integer(struct scanner *scanner, const char *what) {
     enum { LONGEST = 18 };
-    bool negative = scan_peek(scanner) == '-';
+    scan_at_line_end(scanner);
     const char *end = scanner->line.end, *digits = past_sign(scanner->line.start, end);
     const char *past = past_digits(digits, end);
     if (past == digits || past - digits > LONGEST || !(ends_number(past, end) || *past == ':'))
         scan_fail_expected(scanner, what);
-    int64_t value = 0;
-    for (; digits < past; digits++)
-        value = value * 10 + (*digits - '0');
+    int64_t value = signed_value(scanner->line.start, past);
     scanner->line.start = past;
-    return negative ? -value : value;
+    return value;
 }
 
 void scan_line_end(struct scanner *scanner) {

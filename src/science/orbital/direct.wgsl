@@ -57,14 +57,14 @@ fn sum_point(point: vec3<real>, block: u32) -> vec4<real> {
 
 fn evaluate(point: vec3<real>, at: u32) {
     var density = real();
-    for (var orbital = 0u; orbital < launch.orbital_count; orbital += 4) {
+    for (var orbital = launch.first_orbital; orbital < launch.end_orbital; orbital += 4) {
         let sum = sum_point(point, orbital / 4 * launch.coefficient_count);
         if (DENSITY) {
             density += dot(sum * sum, vec4(field.weights[orbital], field.weights[orbital + 1],
                                            field.weights[orbital + 2], field.weights[orbital + 3]));
         } else {
             let own = at + orbital * launch.field_stride;
-            let left = launch.orbital_count - orbital;
+            let left = launch.end_orbital - orbital;
             values[own] = sum[0];
             if (left > 1) { values[own + launch.field_stride] = sum[1]; }
             if (left > 2) { values[own + 2 * launch.field_stride] = sum[2]; }
@@ -72,7 +72,7 @@ fn evaluate(point: vec3<real>, at: u32) {
         }
     }
     if (DENSITY) {
-        values[at] = density;
+        put(at, density);
     }
 }
 

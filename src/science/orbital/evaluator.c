@@ -15,8 +15,8 @@ enum { WORKGROUP = 64, STORAGE_BINDINGS = 7 };
 
 struct launch_uniform {
     uint32_t counts[3], cluster_count;
-    uint32_t orbital_count, coefficient_count, row_count;
-    uint32_t first, count, start, stride, field_stride;
+    uint32_t coefficient_count, row_count, first_orbital, end_orbital;
+    uint32_t first, count, start, stride, field_stride, padding[3];
 };
 
 static weft_status check_lattice(const weft_lattice *lattice) {
@@ -82,6 +82,19 @@ static weft_grid count_groups(const struct evaluator *e, uint64_t first, uint64_
                        (uint32_t)divide_up(first % tile[0] + count, tile[0])};
 }
 
+/* Some drivers end an invocation's loops after 65,535 turns in all, so many orbitals take several
+ * launches. That also keeps each launch short. */
+static uint32_t count_orbitals_per_launch(const struct evaluator *e) {
+    enum { MOST_TURNS = 60000, BLOCK = 4 };
+    bool separated = e->method == METHOD_SEPARATED;
+    uint64_t turns = 1;
+    LIST_FOR (i, &e->expansion.terms) {
+        unsigned degree = e->expansion.terms.items[i].gaussian.degree;
+        turns += 6 + (separated && degree < 2 ? 0 : 3 * polynomial_size(degree));
+    }
+    return BLOCK * (uint32_t)MAX(MOST_TURNS / (separated ? BLOCK * turns : turns), 1);
+}
+
 static void describe_work(struct evaluator *e) {
     static const char *const labels[2][2] = {{"orbital grid", "orbitals at points"},
                                              {"density grid", "density at points"}};
@@ -103,7 +116,8 @@ static void describe_work(struct evaluator *e) {
         .input_bytes = e->packed.size,
         .traffic = points * expansion_field_count(expansion) * weft_dtype_size(expansion->dtype),
         .kernels = 1 + separated,
-        .launches = 1 + separated,
+        .launches =
+            separated + (uint32_t)divide_up(expansion->orbitals.count, e->orbitals_per_launch),
         .workgroups = (uint64_t)groups.x * groups.y * groups.z,
     };
     uint32_t orbitals = expansion->orbitals.count;
@@ -138,6 +152,7 @@ weft_status evaluator_init(struct evaluator *evaluator, const weft_molecule *mol
     if (separated)
         e->table_size = MAX(e->packed.row_count, 1) * table_width(&e->lattice) *
                         weft_dtype_size(e->expansion.dtype);
+    e->orbitals_per_launch = count_orbitals_per_launch(e);
     describe_work(e);
     return WEFT_OK;
 }
@@ -167,14 +182,16 @@ static struct kernel_operand part_of(const struct evaluator *e, enum part part) 
 }
 
 static weft_status launch_kernel(const struct evaluator *e, weft_kernel *kernel,
-                                 const struct rows *rows, weft_grid groups) {
+                                 const struct rows *rows, uint32_t first_orbital,
+                                 weft_grid groups) {
     const uint64_t *counts = e->lattice.counts;
     struct launch_uniform launch = {
         {(uint32_t)counts[0], (uint32_t)counts[1], (uint32_t)counts[2]},
         e->packed.cluster_count,
-        e->expansion.orbitals.count,
         e->expansion.coefficient_count,
         (uint32_t)e->packed.row_count,
+        first_orbital,
+        MIN(first_orbital + e->orbitals_per_launch, e->expansion.orbitals.count),
         (uint32_t)rows->first,
         (uint32_t)rows->count,
         (uint32_t)rows->start,
@@ -206,7 +223,7 @@ static weft_status tabulate(struct evaluator *e, weft_device *device) {
     weft_grid groups = {(uint32_t)divide_up(table_width(&e->lattice), WORKGROUP),
                         e->expansion.terms.count, 1};
     weft_status status = launch_kernel(
-        e, kernel, &(struct rows){.values = {e->tables, .size = e->table_size}}, groups);
+        e, kernel, &(struct rows){.values = {e->tables, .size = e->table_size}}, 0, groups);
     weft_kernel_release(kernel);
     return status;
 }
@@ -230,6 +247,10 @@ void evaluator_end(struct evaluator *evaluator) {
 }
 
 weft_status evaluator_launch(const struct evaluator *evaluator, const struct rows *rows) {
-    return launch_kernel(evaluator, evaluator->kernel, rows,
-                         count_groups(evaluator, rows->first, rows->count));
+    weft_grid groups = count_groups(evaluator, rows->first, rows->count);
+    /* With no orbitals, one launch writes the zeros. */
+    uint32_t count = MAX(evaluator->expansion.orbitals.count, 1);
+    for (uint32_t first = 0; first < count; first += evaluator->orbitals_per_launch)
+        TRY(launch_kernel(evaluator, evaluator->kernel, rows, first, groups));
+    return WEFT_OK;
 }

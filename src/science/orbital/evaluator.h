@@ -19,6 +19,7 @@ struct evaluator {
     struct frame frame;
     struct packed packed;
     uint64_t table_size;
+    uint32_t orbitals_per_launch;
     /* Of computing every row once. `needs.memory` is what the evaluator itself holds. */
     struct work work;
 

@@ -150,10 +150,10 @@ fn store_line(line: vec4<real>, point: vec3u, start: u32) {
     if (plane < launch.count && point.z < launch.counts.z) {
         let at = start + plane * launch.stride + point.y * launch.counts.z + point.z;
         let lines = launch.counts.y - point.y;
-        values[at] = line[0];
-        if (lines > 1) { values[at + launch.counts.z] = line[1]; }
-        if (lines > 2) { values[at + 2 * launch.counts.z] = line[2]; }
-        if (lines > 3) { values[at + 3 * launch.counts.z] = line[3]; }
+        put(at, line[0]);
+        if (lines > 1) { put(at + launch.counts.z, line[1]); }
+        if (lines > 2) { put(at + 2 * launch.counts.z, line[2]); }
+        if (lines > 3) { put(at + 3 * launch.counts.z, line[3]); }
     }
 }
 
@@ -174,7 +174,7 @@ fn on_tiles(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index
     let own = corner + vec3(0, 0, lane);
 
     var density = mat4x4<real>();
-    for (var orbital = 0u; orbital < launch.orbital_count; orbital++) {
+    for (var orbital = launch.first_orbital; orbital < launch.end_orbital; orbital++) {
         let sum = sum_tile(tile, orbital);
         if (DENSITY) {
             let scaled = sum * field.weights[orbital];

@@ -33,9 +33,11 @@ struct Field {
 struct Launch {
     counts: vec3u,
     cluster_count: u32,
-    orbital_count: u32,
     coefficient_count: u32,
     row_count: u32,
+    // The orbitals to compute, from a multiple of four.
+    first_orbital: u32,
+    end_orbital: u32,
     // The planes or points to compute, and where their values go.
     first: u32,
     count: u32,
@@ -52,3 +54,12 @@ override DENSITY = false;
 @group(0) @binding(2) var<storage> spheres: array<Sphere>;
 @group(0) @binding(3) var<storage> terms: array<Term>;
 @group(0) @binding(4) var<storage, read_write> values: array<real>;
+
+// A density may take several launches.
+fn put(at: u32, value: real) {
+    if (DENSITY && launch.first_orbital > 0) {
+        values[at] += value;
+    } else {
+        values[at] = value;
+    }
+}

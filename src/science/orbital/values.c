@@ -24,9 +24,13 @@ struct evaluation {
 enum { POINTS_AT_ONCE = 256 };
 
 static void read_points(const weft_array *points, uint64_t first, uint64_t count, double *out) {
+    if (points->dtype == WEFT_F64) {
+        array_gather(points, 3 * first, 3 * count, out);
+        return;
+    }
     float narrow[3 * POINTS_AT_ONCE];
-    array_gather(points, 3 * first, 3 * count, points->dtype == WEFT_F64 ? (void *)out : narrow);
-    for (uint64_t i = 0; points->dtype == WEFT_F32 && i < 3 * count; i++)
+    array_gather(points, 3 * first, 3 * count, narrow);
+    for (uint64_t i = 0; i < 3 * count; i++)
         out[i] = narrow[i];
 }
 
@@ -215,9 +219,9 @@ static weft_status check_points(const weft_array *points, bool for_plan) {
         return FAIL(WEFT_ERROR_ARGUMENT,
                     "points are f32 or f64 of shape (N, 3), not %s of shape %s",
                     weft_dtype_name(points->dtype), array_shape_text(points).string);
+    enum { POINTS_BETWEEN_DROPS = 1 << 18 };
     double some[3 * POINTS_AT_ONCE];
     for (uint64_t first = 0; !for_plan && first < points->shape[0]; first += POINTS_AT_ONCE) {
-        enum { POINTS_BETWEEN_DROPS = 1 << 18 };
         uint64_t count = MIN(points->shape[0] - first, POINTS_AT_ONCE);
         read_points(points, first, count, some);
         for (uint64_t i = 0; i < 3 * count; i++)
