@@ -26,7 +26,7 @@ def orbital(weft):
 def read_cube(text):
     """Its points, and its values of shape (fields, points)."""
     lines = text.splitlines()
-    atoms, *origin = (float(word) for word in lines[2].split())
+    atoms, *origin = (float(word) for word in lines[2].split()[:4])
     axes = np.array([line.split() for line in lines[3:6]], float)
     counts = axes[:, 0].astype(int)
     words = " ".join(lines[6 + abs(int(atoms)) :]).split()
