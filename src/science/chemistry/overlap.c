@@ -1,6 +1,7 @@
 #include "science/chemistry/overlap.h"
 
 #include "base/hash.h"
+#include "science/vector.h"
 
 #include <math.h>
 #include <string.h>
@@ -32,11 +33,12 @@ static void fill_moments(moments out, const struct shell_pair *pair, double from
     }
 }
 
-static void add_primitives(block out, const struct shell_pair *pair, uint32_t p, uint32_t q) {
+/* Returns whether they overlap at all. */
+static bool add_primitives(block out, const struct shell_pair *pair, uint32_t p, uint32_t q) {
     double a = pair->a->given.exponents[p], b = pair->b->given.exponents[q], inverse = 1 / (a + b);
     double decay = a * b * inverse * pair->distance_squared;
     if (decay > negligible_decay)
-        return;
+        return false;
     double scale = pair->a->weights[p] * pair->b->weights[q] * exp(-decay) * M_PI * inverse *
                    sqrt(M_PI * inverse);
     moments along[3];
@@ -51,6 +53,7 @@ static void add_primitives(block out, const struct shell_pair *pair, uint32_t p,
             out[i][j] += scale * along[0][row[0]][column[0]] * along[1][row[1]][column[1]] *
                          along[2][row[2]][column[2]];
         }
+    return true;
 }
 
 struct vectors {
@@ -61,12 +64,14 @@ struct vectors {
 static void apply_pair(const struct shell_pair *pair, struct vectors in, struct vectors out) {
     unsigned rows = monomial_count(pair->a_degree), columns = monomial_count(pair->b_degree);
     block overlaps;
-    memset(overlaps, 0, rows * sizeof *overlaps);
+    for (unsigned i = 0; i < rows; i++)
+        memset(overlaps[i], 0, columns * sizeof(double));
+    bool any = false;
     for (uint32_t p = 0; p < pair->a->given.primitive_count; p++)
         for (uint32_t q = 0; q < pair->b->given.primitive_count; q++)
-            add_primitives(overlaps, pair, p, q);
+            any |= add_primitives(overlaps, pair, p, q);
     double share = pair->a == pair->b ? 0.5 : 1;
-    for (unsigned i = 0; i < rows; i++)
+    for (unsigned i = 0; any && i < rows; i++)
         for (unsigned j = 0; j < columns; j++) {
             uint32_t row = pair->a->first_monomial + i, column = pair->b->first_monomial + j;
             for (unsigned v = 0; v < VECTORS; v++) {
@@ -76,26 +81,45 @@ static void apply_pair(const struct shell_pair *pair, struct vectors in, struct 
         }
 }
 
+/* Consecutive shells on one atom. */
+struct group {
+    uint32_t first, end;
+    struct vector position;
+    double width; /* 1 / the least exponent */
+};
+
+static void apply_groups(const struct shell *shells, const struct group *a, const struct group *b,
+                         struct vectors in, struct vectors out) {
+    struct vector apart = vector_subtract(b->position, a->position);
+    struct shell_pair pair = {.apart = {apart.x, apart.y, apart.z},
+                              .distance_squared = vector_dot(apart, apart)};
+    if (pair.distance_squared > negligible_decay * (a->width + b->width))
+        return;
+    for (pair.a = shells + a->first; pair.a < shells + a->end; pair.a++)
+        for (pair.b = shells + b->first; pair.b < shells + b->end && pair.b <= pair.a; pair.b++) {
+            pair.a_degree = pair.a->given.angular_momentum;
+            pair.b_degree = pair.b->given.angular_momentum;
+            apply_pair(&pair, in, out);
+        }
+}
+
 static void apply_overlap(const weft_molecule *molecule, struct arena *arena, struct vectors in,
                           struct vectors out) {
     const struct shell *shells = molecule->shells.items;
-    double *widths = ARENA_ARRAY(arena, double, molecule->shells.count); /* 1 / least exponent */
+    LIST(struct group) groups = {0};
     LIST_FOR (i, &molecule->shells) {
-        for (uint32_t p = 0; p < shells[i].given.primitive_count; p++)
-            widths[i] = fmax(widths[i], 1 / shells[i].given.exponents[p]);
-        for (uint32_t j = 0; j <= i; j++) {
-            const weft_shell *a = &shells[i].given, *b = &shells[j].given;
-            struct shell_pair pair = {&shells[i], &shells[j], a->angular_momentum,
-                                      b->angular_momentum};
-            for (unsigned axis = 0; axis < 3; axis++) {
-                pair.apart[axis] = molecule->info.atoms[b->atom].position[axis] -
-                                   molecule->info.atoms[a->atom].position[axis];
-                pair.distance_squared += pair.apart[axis] * pair.apart[axis];
-            }
-            if (pair.distance_squared <= negligible_decay * (widths[i] + widths[j]))
-                apply_pair(&pair, in, out);
-        }
+        const weft_shell *shell = &shells[i].given;
+        const double *position = molecule->info.atoms[shell->atom].position;
+        if (i == 0 || shells[i - 1].given.atom != shell->atom)
+            LIST_PUSH(arena, &groups, (struct group){i, i, VECTOR_AT(position)});
+        struct group *group = &LIST_LAST(&groups);
+        group->end++;
+        for (uint32_t p = 0; p < shell->primitive_count; p++)
+            group->width = fmax(group->width, 1 / shell->exponents[p]);
     }
+    LIST_FOR (i, &groups)
+        for (uint32_t j = 0; j <= i; j++)
+            apply_groups(shells, &groups.items[i], &groups.items[j], in, out);
 }
 
 /* How much an orbital counts. Large coefficients that cancel magnify the rounding of a file's
