@@ -58,9 +58,13 @@
  * one. A compiler that knows the divisor does better by multiplying. */
 typedef f64 lane_doubles __attribute__((vector_size(LANES * sizeof(f64))));
 #define AS_DOUBLES(x) __builtin_convertvector(x, lane_doubles)
+#ifndef __OPTIMIZE__ /* GCC 12 then crashes on converting 16 signed lanes */
+#define QUOTIENT32(T) (a / b)
+#else
 #define QUOTIENT32(T)                                                                              \
     (__builtin_constant_p(b[0]) ? a / b                                                            \
                                 : __builtin_convertvector(AS_DOUBLES(a) / AS_DOUBLES(b), v##T))
+#endif
 #define QUOTIENT64(T) (a / b)
 
 #define INTEGER_OPS(X, T, BITS)                                                                    \
