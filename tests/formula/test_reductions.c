@@ -155,7 +155,7 @@ static void empty_arrays_give_identities_or_errors(void **state) {
 
 static void outputs_of_several_shapes_may_overlap_inputs(void **state) {
     (void)state;
-    float x[] = {1, 2, 3, 4, 5, 6}, total;
+    float x[] = {1, 2, 3, 4, 5, 6}, total = 0;
     weft_array matrix = shaped(F32(x), 2, 3), first_row = weft_array_on_host(WEFT_F32, x, 3);
     weft_formula *formula =
         create("s = sum(x); d = x - mean(x, axis=0); c = sum(x, axis=0); u = y");
