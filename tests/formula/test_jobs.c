@@ -60,6 +60,24 @@ static void a_plan_has_a_step_for_each_pass_and_runs_nothing(void **state) {
     weft_device_release(gpu);
 }
 
+static void a_gpu_with_too_few_bindings_is_passed_over(void **state) {
+    (void)state;
+    install_simulated_gpu();
+    weft_plan *plan = new_plan();
+    weft_formula *formula = create("x + y + z");
+    weft_array wide = weft_array_on_host(WEFT_F64, NULL, ROWS);
+    const weft_job_options *options =
+        JOB(.plan = plan, .limits = WEFT_OPTIONS(weft_limits, .max_bindings = 2));
+    assert_ok(weft_formula_evaluate(formula, OPERANDS({"x", wide}, {"y", wide}, {"z", wide}),
+                                    OPERANDS({NULL, wide}), options));
+    assert_ok(weft_formula_evaluate(formula, OPERANDS({"x", wide}, {"y", wide}, {"z", F32(x)}),
+                                    OPERANDS({NULL, wide}), options));
+    assert_true(step_of(plan, 0)->decision <= WEFT_ON_GPU_IN_CHUNKS);
+    assert_decided(plan, 1, WEFT_CPU_REQUIRED, "3 storage buffers");
+    weft_formula_release(formula);
+    weft_plan_release(plan);
+}
+
 static void f32_precision_needs_no_f64(void **state) {
     (void)state;
     const weft_job_options *options =
@@ -177,6 +195,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(data_far_past_the_budget_streams),
         cmocka_unit_test(a_plan_has_a_step_for_each_pass_and_runs_nothing),
+        cmocka_unit_test(a_gpu_with_too_few_bindings_is_passed_over),
         cmocka_unit_test(f32_precision_needs_no_f64),
         cmocka_unit_test(a_long_job_reports_and_can_be_cancelled),
         cmocka_unit_test(a_lost_device_applies_no_chunk_twice),

@@ -13,12 +13,21 @@ static double elements_of(const struct pass *pass) {
     return (double)count_along(pass->shape->shape, pass->shape->rank, ALL_AXES);
 }
 
+/* Arrays of one type can share a binding, if they are all read or all written. */
+static uint32_t least_bindings(const struct pass *pass) {
+    uint32_t types = 0;
+    for (uint32_t i = 0; i < pass_array_count(pass); i++)
+        types |= 1u << (pass_dtype(pass, i) + (i < pass->body->inputs.count ? 0 : DTYPE_COUNT));
+    return (uint32_t)__builtin_popcount(types);
+}
+
 static void add_work(const struct program *program, const struct pass *pass, struct work *work) {
     const struct body *body = pass->body;
     double elements = elements_of(pass);
     for (size_t kind = 0; kind < OPERATION_KINDS; kind++)
         work->operations[kind] += elements * body->operations[kind];
     work->needs.features |= body->features;
+    work->needs.bindings = MAX(work->needs.bindings, least_bindings(pass));
     work->kernels += body->reducers ? 2 : 1;
     work->launches += body->reducers ? 2 : 1;
     for (uint32_t i = 0; i < pass_array_count(pass); i++) {
