@@ -2,8 +2,14 @@
 
 #include <string.h>
 
-/* A piece takes about as long as waking a thread. More threads than this gain no bandwidth. */
-enum { PIECE_BYTES = 128 << 10, MOST_THREADS = 32 };
+enum {
+    /* A chunk waits for its last piece, so a small one is cut finer. */
+    SMALLEST_PIECE = 32 << 10,
+    LARGEST_PIECE = 128 << 10,
+    PIECES_WANTED = 96,
+    BYTES_A_THREAD = 128 << 10, /* take about as long as waking it */
+    MOST_THREADS = 32           /* more gain no bandwidth */
+};
 
 bool conveyor_carries(const struct conveyor *conveyor, const struct stream_array *array) {
     return (conveyor->inward ? array->read : array->written) &&
@@ -13,13 +19,16 @@ bool conveyor_carries(const struct conveyor *conveyor, const struct stream_array
 void conveyor_start(struct conveyor *conveyor) {
     const struct stream *stream = conveyor->stream;
     struct stream_chunk first = stream_chunk_at(stream, conveyor->shape, 0);
+    uint64_t largest = 0;
     for (uint32_t i = 0; i < stream->array_count; i++) {
         if (!conveyor_carries(conveyor, &stream->arrays[i]))
             continue;
         uint64_t size = stream_part_of(stream, &stream->arrays[i], first).size;
         conveyor->chunk_bytes += size;
-        conveyor->pieces = MAX(conveyor->pieces, divide_up(size, PIECE_BYTES));
+        largest = MAX(largest, size);
     }
+    uint64_t piece = MIN(MAX(conveyor->chunk_bytes / PIECES_WANTED, SMALLEST_PIECE), LARGEST_PIECE);
+    conveyor->pieces = divide_up(largest, piece);
     conveyor->items = conveyor->pieces * stream->array_count;
 }
 
@@ -69,5 +78,5 @@ bool conveyor_has_moved(const struct conveyor *conveyor, uint64_t index) {
 }
 
 unsigned conveyor_threads(uint64_t bytes) {
-    return (unsigned)MIN(MAX(bytes / PIECE_BYTES, 1), MOST_THREADS);
+    return (unsigned)MIN(MAX(bytes / BYTES_A_THREAD, 1), MOST_THREADS);
 }
