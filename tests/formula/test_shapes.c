@@ -1,5 +1,6 @@
 /* Seeded random shapes, strides, types, axes and limits, against plain loops. The values are small
- * whole numbers, so every result is exact. $WEFT_TEST_CASES sets how many are tried. */
+ * whole numbers, so every result is exact. $WEFT_TEST_CASES sets how many are tried, and
+ * $WEFT_TEST_SEED the number of the first. */
 #include "support.h"
 
 #include <stdio.h>
@@ -228,7 +229,8 @@ static void try_cases(const char *pattern, bool needs_elements, unsigned few) {
     static struct problem problem;
     const char *wanted = getenv("WEFT_TEST_CASES");
     unsigned cases = wanted ? (unsigned)strtoul(wanted, NULL, 10) : is_thorough() ? 120 : few;
-    for (number = 0; number < cases; number++) {
+    const char *first = getenv("WEFT_TEST_SEED");
+    for (number = first ? (unsigned)strtoul(first, NULL, 10) : 0; cases--; number++) {
         char text[200];
         seed = number + 1000003 * strlen(pattern);
         pose(&problem);

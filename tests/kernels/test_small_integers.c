@@ -26,6 +26,15 @@ static void vectors_and_conversions_work(void **state) {
         GROUPS(1), words, 0x0403ff01, 0xffff0304, 0xffff0102, 0x00070008, 0x00080007, 0x0102ffff);
 }
 
+static void the_bytes_of_a_half_can_be_stored_apart(void **state) {
+    (void)state;
+    uint32_t words[] = {0x0d};
+    assert_run_gives(PRECISE BUFFER("array<u8>")
+                         KERNEL("1", "let bits = pack2x16float(vec2(f32(o[0]), 0));"
+                                     "o[2] = u8(bits); o[1] = u8(bits >> 8);"),
+                     GROUPS(1), words, 0x00804a0d);
+}
+
 static void they_are_only_stored_and_converted(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -45,6 +54,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(neighbours_in_one_word_are_written_apart),
         cmocka_unit_test(vectors_and_conversions_work),
+        cmocka_unit_test(the_bytes_of_a_half_can_be_stored_apart),
         cmocka_unit_test(they_are_only_stored_and_converted),
     };
     return run_on_each_device(tests);

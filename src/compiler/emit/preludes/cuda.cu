@@ -1,6 +1,8 @@
+// The result is a whole word: when one byte of a 16-bit result is stored, ptxas 13.0 converts the
+// f16's value to an integer instead of taking its bits.
 HELPER u32 pack_half(f32 value) {
-  u16 bits;
-  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  u32 bits;
+  asm("{ .reg .b16 h; cvt.rn.f16.f32 h, %1; mov.b32 %0, {h, 0}; }" : "=r"(bits) : "f"(value));
   return bits;
 }
 
