@@ -146,20 +146,10 @@ static void print_overrides(struct json *json, const weft_module_info *info) {
 
 static void print_diagnostics(struct json *json, const weft_diagnostic *const *diagnostics,
                               size_t count) {
-    static const char *const severities[] = {[WEFT_SEVERITY_ERROR] = "error",
-                                             [WEFT_SEVERITY_WARNING] = "warning",
-                                             [WEFT_SEVERITY_INFO] = "info"};
     json_open(json, "diagnostics", '[');
     for (size_t i = 0; i < count; i++) {
         json_open(json, NULL, '{');
-        json_string(json, "severity", severities[diagnostics[i]->severity]);
-        json_string(json, "file", diagnostics[i]->file);
-        json_number(json, "line", diagnostics[i]->line);
-        json_number(json, "column", diagnostics[i]->column);
-        json_number(json, "offset", diagnostics[i]->offset);
-        json_number(json, "length", diagnostics[i]->length);
-        json_string(json, "message", diagnostics[i]->message);
-        json_string(json, "notes", diagnostics[i]->notes);
+        json_diagnostic(json, diagnostics[i]);
         json_close(json, '}');
     }
     json_close(json, ']');

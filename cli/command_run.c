@@ -1,9 +1,11 @@
+#include "debug.h"
 #include "input.h"
 #include "job.h"
 #include "variables.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* How much to run, as the command line has it. */
@@ -118,9 +120,18 @@ static const weft_step_argument *read_splits(const struct variables *variables,
     return splits;
 }
 
+/* The device takes it for uninitialised, so its bytes may be anything. */
+static weft_buffer *unset_buffer(weft_device *device, uint64_t size) {
+    weft_buffer *buffer;
+    require(weft_buffer_create(device, size,
+                               WEFT_OPTIONS(weft_buffer_options, .uninitialised = true), &buffer));
+    return buffer;
+}
+
 static weft_status run_step(const struct variables *variables, const weft_step *step,
                             const weft_job_options *options) {
     weft_plan *plan;
+    weft_buffer **unset = allocate(variables->count, sizeof(weft_buffer *));
     require(weft_plan_create(&plan));
     for (size_t i = 0; i < variables->count; i++) {
         const struct variable *variable = &variables->items[i];
@@ -128,12 +139,21 @@ static weft_status run_step(const struct variables *variables, const weft_step *
                           .output = variable->binding->writable,
                           .mapped = variable_is_mapped(variable)};
         data.memory = data.input || data.output ? variable->bytes : NULL;
+        if (variable->is_unset && options->device && !options->plan)
+            data = (weft_data){sizeof data, variable->size,
+                               .buffer = unset[i] = unset_buffer(options->device, variable->size)};
         if (variable->bytes)
             require(weft_plan_set_data(plan, variable->binding->name, &data));
     }
     require(weft_plan_add_step(plan, step));
     weft_status status = weft_plan_run(plan, options);
     weft_plan_release(plan);
+    for (size_t i = 0; i < variables->count; i++) {
+        if (unset[i] && status == WEFT_OK)
+            status =
+                weft_buffer_read(unset[i], 0, variables->items[i].bytes, variables->items[i].size);
+        weft_buffer_release(unset[i]);
+    }
     return status;
 }
 
@@ -158,7 +178,9 @@ static void print_writable(const struct variables *variables) {
 static void run_kernel(const struct arguments *arguments) {
     struct extent extent = read_extent(arguments);
     weft_kernel_options kernel = read_kernel_options(arguments);
-    const weft_job_options *options = job_begin(arguments);
+    weft_job_options *options = job_begin(arguments);
+    if ((options->device = open_debugging_device(arguments)))
+        options->device_id = NULL;
     const struct words *split_words = &arguments->options[OPTION_SPLIT];
     const struct words *save_words = &arguments->options[OPTION_SAVE];
     weft_step step = {sizeof step, .kernel = &kernel, .argument_count = split_words->count};
@@ -171,13 +193,20 @@ static void run_kernel(const struct arguments *arguments) {
     assign_variables(&variables, &arguments->operands, find_entry(step.module, kernel.entry));
     const struct save *saves = read_saves(&variables, save_words);
     step.arguments = read_splits(&variables, split_words);
-    bool has_results = job_end(options, run_step(&variables, &step, options));
+    weft_status status = run_step(&variables, &step, options);
+    bool has_faults = report_findings(arguments, options->device);
+    bool has_results = job_end(options, status);
     if (has_results && save_words->count)
         save_files(saves, save_words->count);
-    else if (has_results)
+    else if (has_results && !has_faults && !option_value(arguments, OPTION_JSON))
         print_writable(&variables);
     variables_release(&variables);
     weft_module_release(step.module);
+    weft_device_release(options->device);
+    if (has_faults) {
+        flush_output();
+        exit(EXIT_FAILURE);
+    }
 }
 
 const struct command run_command = {
@@ -185,23 +214,25 @@ const struct command run_command = {
     .summary = "Run a WGSL kernel",
     .usage = "FILE.wgsl (--groups X[,Y,Z] | --threads X[,Y,Z]) [VAR=CONTENTS]... "
              "[--save VAR=FILE]...",
-    .details = "VAR is a storage or uniform variable, or a part of one such as params.size[1].\n"
-               "With no --save, the writable variables are printed.\n\n"
-               "  VAR=FILE.npy     an array of the variable's scalar type\n"
-               "  VAR=FILE.bin     raw bytes, in WGSL's layout\n"
-               "  VAR=zeros:COUNT  an array of COUNT elements, all zero\n"
-               "  VAR.FIELD=VALUE  a number, or several with commas; fields left out are zero\n\n"
-               "Variables that are too large for the budget or the device go through in chunks,\n"
-               "along the grid's last axis, if they are declared to split:\n\n"
-               "  --split x          each thread has one element of x, in order\n"
-               "  --split x:640      each place of a thread on that axis has 640: a row\n"
-               "  --split x:1/group  each workgroup has one\n"
-               "  --split x+2        and 2 elements before and after those may be read\n",
+    .details =
+        "VAR is a storage or uniform variable, or a part of one such as params.size[1].\n"
+        "With no --save, the writable variables are printed.\n\n"
+        "  VAR=FILE.npy     an array of the variable's scalar type\n"
+        "  VAR=FILE.bin     raw bytes, in WGSL's layout\n"
+        "  VAR=zeros:COUNT  an array of COUNT elements, all zero\n"
+        "  VAR=unset:COUNT  the same, uninitialised: --sanitize reports a read before a write\n"
+        "  VAR.FIELD=VALUE  a number, or several with commas; fields left out are zero\n\n"
+        "Variables that are too large for the budget or the device go through in chunks,\n"
+        "along the grid's last axis, if they are declared to split:\n\n"
+        "  --split x          each thread has one element of x, in order\n"
+        "  --split x:640      each place of a thread on that axis has 640: a row\n"
+        "  --split x:1/group  each workgroup has one\n"
+        "  --split x+2        and 2 elements before and after those may be read\n",
     .example = "weft run scale.wgsl --threads 1000 x=x.npy y=zeros:1000 params.gain=2 "
                "--save y=y.npy",
     .subject = "a WGSL file",
     .takes_operands = true,
     .options = TAKES(ENTRY) | TAKES(GROUPS) | TAKES(THREADS) | TAKES(SET) | TAKES(SAVE) |
-               TAKES(SPLIT) | JOB_OPTIONS | TAKES(UNCHECKED) | TAKES(STRICT),
+               TAKES(SPLIT) | JOB_OPTIONS | DEBUG_OPTIONS | TAKES(UNCHECKED) | TAKES(STRICT),
     .run = run_kernel,
 };

@@ -34,7 +34,7 @@ static char *clear(const struct place *place, uint64_t size, uint64_t size_limit
                                        : fixed_size;
     require_within_limit(place, size > total ? size : total, size_limit);
     leave_file(variable);
-    variable->is_zero = false;
+    variable->is_zero = variable->is_unset = false;
     if (sets_size || !variable->bytes)
         variable->bytes = enlarge(variable->bytes, place->offset, total);
     else
@@ -69,7 +69,7 @@ static void map_zeros(struct variable *variable, uint64_t size) {
 
 static void assign_zeros(const struct place *place, const char *value, uint64_t size_limit) {
     const weft_type *type = place->type;
-    const char *at = value + strlen("zeros:");
+    const char *at = strchr(value, ':') + 1;
     uint64_t count;
     if (!read_count(&at, &count) || *at)
         fail("%s: expected zeros:COUNT with a whole number, found '%s'", place->name, value);
@@ -84,6 +84,9 @@ static void assign_zeros(const struct place *place, const char *value, uint64_t 
     else
         clear(place, size, size_limit);
     place->variable->is_zero = is_whole(place);
+    place->variable->is_unset = *value == 'u';
+    if (place->variable->is_unset && !is_whole(place))
+        fail("%s: only a whole variable can be unset", place->name);
 }
 
 static void assign_bytes(const struct place *place, const char *path, uint64_t size_limit) {
@@ -237,7 +240,8 @@ void place_assign(const struct place *place, const char *value, uint64_t size_li
         assign_array(place, file, value, size_limit);
     } else if (has_extension(value, ".bin")) {
         assign_bytes(place, value, size_limit);
-    } else if (!strncmp(value, "zeros:", strlen("zeros:"))) {
+    } else if (!strncmp(value, "zeros:", strlen("zeros:")) ||
+               !strncmp(value, "unset:", strlen("unset:"))) {
         assign_zeros(place, value, size_limit);
     } else {
         assign_numbers(place, value, size_limit);

@@ -65,6 +65,11 @@ void json_number(struct json *json, const char *key, uint64_t value) {
     printf("%" PRIu64, value);
 }
 
+void json_signed(struct json *json, const char *key, int64_t value) {
+    start_item(json, key);
+    printf("%" PRId64, value);
+}
+
 void json_real(struct json *json, const char *key, double value) {
     start_item(json, key);
     if (isfinite(value))
@@ -76,4 +81,18 @@ void json_real(struct json *json, const char *key, double value) {
 void json_bool(struct json *json, const char *key, bool value) {
     start_item(json, key);
     fputs(value ? "true" : "false", stdout);
+}
+
+void json_diagnostic(struct json *json, const weft_diagnostic *diagnostic) {
+    static const char *const severities[] = {[WEFT_SEVERITY_ERROR] = "error",
+                                             [WEFT_SEVERITY_WARNING] = "warning",
+                                             [WEFT_SEVERITY_INFO] = "info"};
+    json_string(json, "severity", severities[diagnostic->severity]);
+    json_string(json, "file", diagnostic->file);
+    json_number(json, "line", diagnostic->line);
+    json_number(json, "column", diagnostic->column);
+    json_number(json, "offset", diagnostic->offset);
+    json_number(json, "length", diagnostic->length);
+    json_string(json, "message", diagnostic->message);
+    json_string(json, "notes", diagnostic->notes);
 }

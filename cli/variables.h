@@ -11,7 +11,8 @@ struct variable {
     /* The .npy array that was assigned last and where it went, to save in the same shape. */
     weft_array loaded;
     const weft_type *loaded_type;
-    bool is_zero; /* it is all zeros:COUNT */
+    bool is_zero;  /* it is all zeros:COUNT */
+    bool is_unset; /* and may as well be uninitialised */
     /* What holds `bytes`, if they are mapped. */
     weft_npy *file;
     weft_writer *scratch;

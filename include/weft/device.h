@@ -40,6 +40,14 @@ typedef struct weft_device_options {
      * what is free on a discrete GPU when it is opened, and 75% on a device that uses the host's
      * memory. */
     uint64_t budget;
+
+    /* These three are for debugging, and only a CPU has them. With any, the default device is the
+     * CPU. With the first two, its kernels are interpreted. */
+    bool sanitize; /* looks for races and other faults: see weft_findings_create() */
+    /* A dispatch that takes more seconds than this is stopped, with an error that names the loop:
+     * WEFT_ERROR_TIMEOUT, or in a batch WEFT_ERROR_DEVICE. Default: none. */
+    double timeout;
+    uint32_t subgroup_size; /* 4, 8, 16, 32 or 64; default 32 */
 } weft_device_options;
 
 typedef struct weft_device_info {

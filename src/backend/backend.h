@@ -195,6 +195,9 @@ struct backend {
 
     /* Optional. Orders QUEUE_COMPUTE against another library's stream: see weft_device_order(). */
     weft_status (*order)(struct backend_device *device, uint64_t stream, weft_order order);
+
+    /* Only a CPU has one. The runtime sets it up before it compiles or allocates anything. */
+    struct debugger *(*debugger)(struct backend_device *device);
 };
 
 extern const struct backend cpu_backend, cuda_backend, hip_backend, opencl_backend, vulkan_backend,

@@ -19,14 +19,16 @@ static struct ir_kernel *finish_pass(struct arena *arena, struct ir_kernel *kern
 
 #define RUN(pass, ...) finish_pass(arena, pass_##pass(arena, __VA_ARGS__), #pass)
 
-struct ir_kernel *compile_kernel(struct arena *arena, const weft_module *module,
-                                 const weft_kernel_options *options) {
+static struct ir_kernel *lower(struct arena *arena, const weft_module *module,
+                               const weft_kernel_options *options, bool sanitizes) {
     struct ir_kernel *kernel = wgsl_lower(arena, module->wgsl, options);
     ir_settle(arena, kernel);
     ir_verify(arena, kernel, "lowering");
     kernel->device_features = UINT32_MAX;
     kernel = RUN(forward_locals, kernel);
-    if (!options->unchecked)
+    if (sanitizes)
+        kernel = RUN(probe_bounds, kernel);
+    if (sanitizes || !options->unchecked)
         kernel = RUN(guard_bounds, kernel);
     kernel = RUN(promote_variables, kernel);
     kernel = RUN(forward_locals, kernel);
@@ -34,6 +36,21 @@ struct ir_kernel *compile_kernel(struct arena *arena, const weft_module *module,
     if (ir_has_op(kernel, IR_DECLARE))
         kernel = RUN(zero_private, kernel);
     return kernel;
+}
+
+struct ir_kernel *compile_kernel(struct arena *arena, const weft_module *module,
+                                 const weft_kernel_options *options) {
+    return lower(arena, module, options, false);
+}
+
+struct ir_kernel *compile_to_sanitize(struct arena *arena, const weft_module *module,
+                                      const weft_kernel_options *options) {
+    return lower(arena, module, options, true);
+}
+
+struct ir_kernel *compile_probes(struct arena *arena, const struct ir_kernel *kernel,
+                                 bool sanitizes, bool watches_loops) {
+    return RUN(probe_rest, kernel, sanitizes, watches_loops);
 }
 
 uint32_t compile_needed_features(const struct ir_kernel *kernel) {

@@ -16,6 +16,13 @@ void module_retain(weft_module *module);
 struct ir_kernel *compile_kernel(struct arena *arena, const weft_module *module,
                                  const weft_kernel_options *options);
 
+/* The same with probes for indices out of range, and with bounds checks whatever the options say.
+ * Only the CPU's interpreter takes probes. It adds the others with the second function. */
+struct ir_kernel *compile_to_sanitize(struct arena *arena, const weft_module *module,
+                                      const weft_kernel_options *options);
+struct ir_kernel *compile_probes(struct arena *arena, const struct ir_kernel *kernel,
+                                 bool sanitizes, bool watches_loops);
+
 /* The weft_feature flags without which the kernel cannot run. */
 uint32_t compile_needed_features(const struct ir_kernel *kernel);
 

@@ -112,7 +112,8 @@ weft_status job_run(const weft_job_options *options, const struct work *work,
     weft_status status = attempt(&job, methods, context);
     if (can_fall_back(&job, status))
         status = fall_back(&job, methods, context);
-    if (status != WEFT_OK && job.written_unit)
+    /* A fault in a kernel's source is shown as it is, with its line and caret. */
+    if (status != WEFT_OK && job.written_unit && !weft_last_diagnostic())
         error_set("%s; the first %s of %s %s were written", weft_last_error(),
                   in_digits(job.written).string, in_digits(job.to_write).string, job.written_unit);
     return status;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "runtime/debugging.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -42,12 +43,18 @@ static weft_status exclude_others(const char *subject, const char *names, uint32
     return WEFT_OK;
 }
 
-static weft_status read_switch(const char *variable, weft_feature feature, uint32_t *disabled) {
+weft_status switch_read(const char *variable, bool *on) {
     const char *value = process_variable(variable);
-    if (value && !strcmp(value, "0"))
-        *disabled |= feature;
-    else if (value && strcmp(value, "1") != 0)
+    if (value && strcmp(value, "0") != 0 && strcmp(value, "1") != 0)
         return FAIL(WEFT_ERROR_ARGUMENT, "%s is '%s', but must be 0 for off or 1", variable, value);
+    *on = value ? *value == '1' : *on;
+    return WEFT_OK;
+}
+
+static weft_status read_switch(const char *variable, weft_feature feature, uint32_t *disabled) {
+    bool on = true;
+    TRY(switch_read(variable, &on));
+    *disabled |= on ? 0 : feature;
     return WEFT_OK;
 }
 
@@ -56,6 +63,7 @@ weft_status restrictions_read(const weft_device_options *options,
     weft_device_options given;
     TRY(options_read(&given, sizeof given, options));
     *restrictions = (struct restrictions){0, given.disabled_features, given.budget};
+    TRY(debugging_read(&given, &restrictions->debugger));
     uint32_t *excluded = &restrictions->excluded_backends;
     TRY(exclude_others("the options name no backend at", given.backends, excluded));
     TRY(exclude_others("WEFT_BACKENDS names no backend at", process_variable("WEFT_BACKENDS"),

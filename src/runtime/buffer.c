@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "runtime/debugging.h"
 #include "runtime/step.h"
 #include "runtime/timeline.h"
 
@@ -33,11 +34,15 @@ static weft_status take(weft_device *device, enum memory_kind kind, uint64_t siz
 
 weft_status buffer_create_uninitialised(weft_device *device, uint64_t size,
                                         weft_buffer **out_buffer) {
-    return take(device, MEMORY_DEVICE, size, out_buffer);
+    TRY(take(device, MEMORY_DEVICE, size, out_buffer));
+    debugging_note_contents(*out_buffer, false);
+    return WEFT_OK;
 }
 
 weft_status staging_create(weft_device *device, uint64_t size, weft_buffer **out_staging) {
-    return take(device, device_is_cpu(device) ? MEMORY_DEVICE : MEMORY_STAGING, size, out_staging);
+    TRY(take(device, device_is_cpu(device) ? MEMORY_DEVICE : MEMORY_STAGING, size, out_staging));
+    debugging_note_contents(*out_staging, true);
+    return WEFT_OK;
 }
 
 weft_status weft_buffer_create(weft_device *device, uint64_t size,

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "runtime/budget.h"
+#include "runtime/debugging.h"
 #include "runtime/objects.h"
 #include "runtime/timeline.h"
 #include "runtime/trace.h"
@@ -11,6 +12,8 @@
 weft_status device_open_backend(const struct backend *backend, const char *which,
                                 const struct restrictions *restrictions, weft_device **out_device) {
     static atomic_uint_fast64_t opened;
+    struct debugger debugger = restrictions->debugger;
+    TRY(debugging_prepare(backend, &debugger));
     TRY(trace_open());
     weft_device *device = memory_zeroed(sizeof *device);
     if (!device)
@@ -30,6 +33,7 @@ weft_status device_open_backend(const struct backend *backend, const char *which
     mutex_init(&device->own_books);
     device->books = device_is_cpu(device) ? mutex_of_process() : &device->own_books;
     device->pool.budget = budget_choose(&device->info, restrictions->budget);
+    debugging_start(device, debugger);
     if (device->timing)
         trace_device(device);
     *out_device = device;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "runtime/backends.h"
+#include "runtime/debugging.h"
 #include "runtime/objects.h"
 #include "runtime/ranking.h"
 
@@ -115,6 +116,8 @@ weft_status weft_device_open_with(const char *id, const weft_device_options *opt
     *out_device = NULL;
     struct restrictions restrictions;
     TRY(restrictions_read(options, &restrictions));
+    if (debugging_is_asked(&restrictions.debugger) && (!id || !strcmp(id, "auto")))
+        id = "cpu";
     const char *wanted = id ? id : process_variable("WEFT_DEVICE");
     if (!wanted || !strcmp(wanted, "auto"))
         return open_best(&restrictions, out_device);

@@ -15,7 +15,10 @@ struct build {
 
 static void make_ir(void *context) {
     struct build *build = context;
-    build->ir = compile_kernel(&build->arena, build->recipe->module, &build->recipe->options);
+    const struct debugger *debugger = build->kernel->device->debugger;
+    build->ir = (debugger && debugger->sanitizes ? compile_to_sanitize : compile_kernel)(
+        &build->arena, build->recipe->module, &build->recipe->options);
+    build->ir->subgroup_size = debugger ? debugger->subgroup_size : 0;
     if (build->recipe->windowed)
         build->ir = compile_windowed(&build->arena, build->ir, build->recipe->windows);
     if (build->recipe->indirect)

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "runtime/buffer.h"
+#include "runtime/debugging.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -85,6 +86,7 @@ weft_status weft_buffer_get_native(weft_buffer *buffer, uint64_t *out_handle,
     REQUIRE(out_offset);
     buffer->root->shared = true;
     TRY(queue_gather(buffer->root));
+    debugging_note_contents(buffer, true);
     *out_handle = buffer->memory->handle;
     *out_offset = buffer->offset;
     return WEFT_OK;

@@ -19,7 +19,8 @@ struct weft_device {
     struct backend_limits limits;
     uint32_t disabled_features;
     uint64_t serial;
-    unsigned generation; /* of the process that opened it */
+    struct debugger *debugger; /* NULL on a GPU */
+    unsigned generation;       /* of the process that opened it */
 
     /* Held while work is put together and submitted, which on a CPU is while it runs. */
     struct fork_mutex submitting;

@@ -4,6 +4,7 @@
 #include "runtime/objects.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,6 +77,8 @@ static void run_backwards(struct gpu *gpu, const struct command *commands, size_
             struct submission one = {
                 .ticket = ++gpu->cpu_ticket, .commands = &commands[i], .count = 1};
             gpu->lost = cpu_backend.submit(gpu->cpu, &one) != WEFT_OK;
+            if (gpu->lost)
+                fprintf(stderr, "the simulated GPU failed: %s\n", weft_last_error());
         }
     }
 }
@@ -220,6 +223,10 @@ static weft_status gpu_timestamps(struct backend_device *device,
     return cpu_backend.timestamps(gpu->cpu, memory, count, seconds);
 }
 
+static struct debugger *gpu_debugger(struct backend_device *device) {
+    return cpu_backend.debugger(((struct gpu *)device)->cpu);
+}
+
 weft_status simulated_gpu_open(uint64_t budget, weft_device **out_device) {
     static const struct backend backend = {
         .name = SIMULATED_GPU_ID,
@@ -234,6 +241,7 @@ weft_status simulated_gpu_open(uint64_t budget, weft_device **out_device) {
         .submit = gpu_submit,
         .wait = gpu_wait,
         .timestamps = gpu_timestamps,
+        .debugger = gpu_debugger,
     };
     *out_device = NULL;
     return device_open_backend(&backend, "interp", &(struct restrictions){.budget = budget},

@@ -1,5 +1,5 @@
 /* Turns a gang kernel into the interpreter's steps. */
-#include "backend/cpu/program.h"
+#include "backend/cpu/debug/watch.h"
 #include "backend/cpu/registers.h"
 #include "base/memory.h"
 #include "compiler/compiler.h"
@@ -98,6 +98,8 @@ static void choose_function(struct assembler *a, const struct ir_inst *inst, str
         choose_access(a, inst, step);
     } else if (ir_is(inst, IR_SUBGROUP)) {
         step->run = find_subgroup_step(inst->op);
+    } else if (inst->op == IR_PROBE) {
+        step->run = watch_step;
     } else if (ir_is(inst, IR_LIBM)) {
         step->detail = (int32_t)math_slot(inst->op, inst->type);
         step->run = find_step(a, (struct step_query){IR_SIN, inst->type, inst->type});
@@ -261,6 +263,7 @@ struct program assemble_program(struct arena *kept, struct arena *arena,
         .layout = {lanes_within_cache(&a), layout.flat, layout.axis},
         .threads = ir_workgroup_threads(cpu_kernel),
         .workgroup_bytes = gang.workgroup_bytes,
+        .subgroup_size = subgroup_size_of(cpu_kernel),
     };
     program.finish = program.steps + a.steps.count - 1;
     place_registers(kept, &a, &program);

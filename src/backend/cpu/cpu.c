@@ -13,6 +13,7 @@ struct cpu_device {
     const struct instruction_set *set;
     enum tier tier;
     struct cpu_queue queue;
+    struct debugger debugger;
 };
 
 static const char *const tier_ids[] = {"cpu", "cpu:interp", "cpu:native"};
@@ -85,11 +86,15 @@ static weft_status cpu_open(const char *which, struct backend_device **out_devic
 static void cpu_close(struct backend_device *handle) {
     struct cpu_device *device = (struct cpu_device *)handle;
     cpu_queue_close(&device->queue);
+    weft_findings_release(device->debugger.findings);
     memory_free(device);
 }
 
+static struct debugger *cpu_debugger(struct backend_device *device) {
+    return &((struct cpu_device *)device)->debugger;
+}
+
 static weft_status cpu_alloc(struct backend_device *device, struct backend_memory *memory) {
-    (void)device;
     if (memory->kind == MEMORY_IMPORTED)
         return FAIL(WEFT_ERROR_UNSUPPORTED, "a CPU takes host memory through weft_buffer_wrap()");
     uint64_t size = memory->size * (memory->kind == MEMORY_TIMESTAMPS ? sizeof(double) : 1);
@@ -100,6 +105,11 @@ static weft_status cpu_alloc(struct backend_device *device, struct backend_memor
         return FAIL(WEFT_ERROR_MEMORY, "out of host memory for a buffer of %" PRIu64 " bytes",
                     size);
     memory->handle = (uintptr_t)memory->host;
+    if (memory->kind == MEMORY_DEVICE && cpu_debugger(device)->sanitizes &&
+        !(memory->own = memory_zeroed(size))) {
+        memory_free(memory->host);
+        return FAIL_MEMORY();
+    }
     return WEFT_OK;
 }
 
@@ -107,13 +117,14 @@ static void cpu_free(struct backend_device *device, struct backend_memory *memor
     (void)device;
     if (memory->kind != MEMORY_WRAPPED)
         memory_free(memory->host);
+    memory_free(memory->own);
 }
 
 static weft_status cpu_compile(struct backend_device *handle, const struct ir_kernel *ir,
                                struct backend_kernel **out_kernel, const char **note) {
     const struct cpu_device *device = (struct cpu_device *)handle;
     struct cpu_kernel *kernel;
-    TRY(cpu_kernel_create(ir, device->set, device->tier, &kernel));
+    TRY(cpu_kernel_create(ir, device->set, device->tier, cpu_debugger(handle), &kernel));
     *out_kernel = (struct backend_kernel *)kernel;
     *note = kernel->note;
     return WEFT_OK;
@@ -154,4 +165,5 @@ const struct backend cpu_backend = {
     .submit = cpu_submit,
     .wait = cpu_wait,
     .timestamps = cpu_timestamps,
+    .debugger = cpu_debugger,
 };

@@ -1,5 +1,6 @@
 #include "backend/cpu/grid.h"
 
+#include "backend/cpu/debug/watch.h"
 #include "backend/cpu/kernel.h"
 #include "base/clock.h"
 #include "base/error.h"
@@ -8,6 +9,7 @@
 #include "compiler/passes/passes.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 /* A thread is woken for no less work than the first, and takes about the second at a time. */
@@ -28,10 +30,12 @@ struct job {
     uint64_t scratch_stride;
     uint64_t done_by_caller;
     double caller_seconds;
+    struct watch *watch; /* NULL unless the kernel is being debugged */
     _Alignas(CACHE_LINE) atomic_uint_fast64_t next;
 };
 
-static void run_piece(struct job *job, char *scratch, uint64_t unit, uint64_t end) {
+static void run_piece(struct job *job, unsigned worker, uint64_t unit, uint64_t end) {
+    char *scratch = job->scratch + worker * job->scratch_stride;
     struct cpu_kernel *kernel = job->kernel;
     unsigned axis = kernel->program.layout.axis;
     launch_function *compiled = atomic_load_explicit(&kernel->compiled, memory_order_acquire);
@@ -45,21 +49,21 @@ static void run_piece(struct job *job, char *scratch, uint64_t unit, uint64_t en
         if (compiled)
             compiled(&job->launch, scratch, first, count);
         else
-            run_program(&kernel->program, &job->launch, scratch, first, count);
+            run_program(&kernel->program, &job->launch, scratch, first, count,
+                        job->watch ? &job->watch->watchers[worker] : NULL);
         unit += count;
     }
 }
 
 static void work(void *context, unsigned worker) {
     struct job *job = context;
-    char *scratch = job->scratch + worker * job->scratch_stride;
     for (;;) {
         uint64_t unit = atomic_fetch_add_explicit(&job->next, job->piece, memory_order_relaxed);
-        if (unit >= job->total)
+        if (unit >= job->total || (job->watch && job->watch->stopped))
             return;
         uint64_t end = MIN(unit + job->piece, job->total);
         double started = worker ? 0 : clock_seconds();
-        run_piece(job, scratch, unit, end);
+        run_piece(job, worker, unit, end);
         if (worker == 0) {
             double seconds = clock_seconds() - started;
             job->done_by_caller += end - unit;
@@ -124,6 +128,25 @@ static weft_status reserve(struct worker_memory *memory, uint64_t size) {
                                 "out of host memory for the kernel's own %" PRIu64 " bytes", size);
 }
 
+static weft_status run_watched(struct job *job, const struct command *command, unsigned threads) {
+    struct cpu_kernel *kernel = job->kernel;
+    double timeout = kernel->debugger->timeout;
+    struct watch watch = {.subject = kernel->subject,
+                          .program = &kernel->program,
+                          .deadline = timeout > 0 ? clock_seconds() + timeout : INFINITY};
+    memcpy(watch.workgroup_size, kernel->workgroup_size, sizeof watch.workgroup_size);
+    memcpy(watch.grid, job->launch.group_count, sizeof watch.grid);
+    weft_status status = watch_begin(&watch, command->dispatch.bindings, threads);
+    if (status == WEFT_OK) {
+        job->watch = &watch;
+        pool_run(threads, work, job);
+        job->watch = NULL;
+        status = debugger_conclude(kernel->debugger, &watch);
+    }
+    watch_free(&watch);
+    return status;
+}
+
 weft_status run_grid(const struct command *command, struct worker_memory *memory) {
     struct cpu_kernel *kernel = (struct cpu_kernel *)command->dispatch.kernel;
     struct job job = {kernel, .total = 1};
@@ -147,7 +170,10 @@ weft_status run_grid(const struct command *command, struct worker_memory *memory
     job.scratch_stride = round_up(kernel->scratch_bytes, 4096) + 4096;
     TRY(reserve(memory, job.scratch_stride * threads));
     job.scratch = memory->bytes;
-    pool_run(threads, work, &job);
+    if (kernel->subject)
+        TRY(run_watched(&job, command, threads));
+    else
+        pool_run(threads, work, &job);
     if (job.caller_seconds > 0)
         kernel->seconds_per_invocation =
             job.caller_seconds / ((double)job.done_by_caller * unit_invocations);

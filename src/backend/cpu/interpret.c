@@ -1,5 +1,5 @@
 /* Runs a program over part of a grid. */
-#include "backend/cpu/program.h"
+#include "backend/cpu/debug/watch.h"
 
 #include <string.h>
 
@@ -11,13 +11,15 @@ static void run_gang(const struct program *program, struct machine *m, uint32_t 
 }
 
 void run_program(const struct program *program, const struct launch *launch, char *scratch,
-                 const unsigned first[3], unsigned count) {
+                 const unsigned first[3], unsigned count, struct watcher *watcher) {
     struct machine m = {
         .regs = (struct reg *)(void *)(scratch + program->registers_at),
         .launch = launch,
         .scratch = scratch,
         .all_true = program->all_true,
         .all_false = program->all_false,
+        .watcher = watcher,
+        .inputs[IR_SUBGROUP_SIZE] = program->subgroup_size,
     };
     for (uint32_t i = 0; i < program->register_count; i++)
         m.regs[i] =
@@ -27,6 +29,8 @@ void run_program(const struct program *program, const struct launch *launch, cha
     memcpy(&m.inputs[IR_GROUP_COUNT], launch->group_count, sizeof launch->group_count);
 
     for (uint32_t units = 1; count; count -= units, id[program->layout.axis] += units) {
+        if (watcher && !watch_gang(watcher, &m))
+            break;
         if (program->layout.flat) {
             /* An odd end is a gang of its own, so that the one before it needs no mask. */
             units = MIN(count, program->layout.lanes);

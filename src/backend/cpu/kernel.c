@@ -59,8 +59,9 @@ static void describe_bindings(struct cpu_kernel *kernel, const struct ir_kernel 
 
 static void prepare_native(struct creation *c, const struct ir_kernel *ir) {
     struct cpu_kernel *kernel = c->kernel;
-    struct host_code code = {.refusal = "it is too large for a C compiler"};
-    if (ir->insts.count <= LARGEST_COMPILED)
+    struct host_code code = {.refusal = kernel->subject ? "it is being debugged"
+                                                        : "it is too large for a C compiler"};
+    if (!kernel->subject && ir->insts.count <= LARGEST_COMPILED)
         code = compile_to_host(&c->arena, ir, kernel->native.set->vector_bytes);
     if (!code.text) {
         kernel->note = arena_format(&kernel->arena, "interpreted, because %s", code.refusal);
@@ -72,11 +73,22 @@ static void prepare_native(struct creation *c, const struct ir_kernel *ir) {
     kernel->promotion = PROMOTION_UNTRIED;
 }
 
+static const struct ir_kernel *add_probes(struct creation *c) {
+    struct cpu_kernel *kernel = c->kernel;
+    const struct debugger *debugger = kernel->debugger;
+    if (!debugger_watches(debugger))
+        return c->ir;
+    const struct ir_kernel *ir =
+        compile_probes(&c->arena, c->ir, debugger->sanitizes, debugger->timeout > 0);
+    kernel->subject = subject_create(&kernel->arena, ir);
+    return ir;
+}
+
 static void translate(void *context) {
     struct creation *c = context;
     struct cpu_kernel *kernel = c->kernel;
     const struct instruction_set *set = kernel->native.set;
-    const struct ir_kernel *ir = compile_for_cpu(&c->arena, c->ir, set->fused);
+    const struct ir_kernel *ir = compile_for_cpu(&c->arena, add_probes(c), set->fused);
     kernel->program = assemble_program(&kernel->arena, &c->arena, ir, set);
     kernel->scratch_bytes = kernel->program.scratch_bytes;
     kernel->seconds_per_invocation = guess_seconds(ir);
@@ -107,11 +119,13 @@ static weft_status compile_now(struct cpu_kernel *kernel) {
 }
 
 weft_status cpu_kernel_create(const struct ir_kernel *ir, const struct instruction_set *set,
-                              enum tier tier, struct cpu_kernel **out_kernel) {
+                              enum tier tier, struct debugger *debugger,
+                              struct cpu_kernel **out_kernel) {
     struct creation c = {memory_zeroed(sizeof *c.kernel), .ir = ir, .tier = tier};
     if (!c.kernel)
         return FAIL_MEMORY();
     c.kernel->native.set = set;
+    c.kernel->debugger = debugger;
     weft_status status = arena_run(&c.kernel->arena, translate_in_both_arenas, &c);
     arena_free(&c.arena);
     if (status == WEFT_OK && tier == TIER_NATIVE && c.kernel->promotion)

@@ -2,6 +2,8 @@
 #ifndef WEFT_CPU_KERNEL_H
 #define WEFT_CPU_KERNEL_H
 
+#include "backend/cpu/debug/debugger.h"
+#include "backend/cpu/debug/subject.h"
 #include "backend/cpu/native.h"
 #include "backend/cpu/program.h"
 
@@ -20,6 +22,8 @@ struct cpu_kernel {
     bool *only_written; /* for each binding */
     uint64_t scratch_bytes;
     const char *note;
+    struct debugger *debugger;     /* its device's */
+    const struct subject *subject; /* NULL unless that watches it */
 
     /* The rest changes, on the one thread that runs the device's commands. */
     char **memory; /* room for the arrays of a launch */
@@ -32,7 +36,8 @@ struct cpu_kernel {
 };
 
 weft_status cpu_kernel_create(const struct ir_kernel *ir, const struct instruction_set *set,
-                              enum tier tier, struct cpu_kernel **out_kernel);
+                              enum tier tier, struct debugger *debugger,
+                              struct cpu_kernel **out_kernel);
 
 void cpu_kernel_release(struct cpu_kernel *kernel);
 

@@ -26,6 +26,7 @@ struct machine {
     const struct launch *launch;
     char *scratch;
     const char *all_true, *all_false;
+    struct watcher *watcher; /* NULL unless the kernel is being debugged */
 };
 
 struct step;

@@ -19,7 +19,7 @@ struct program {
     const char *all_true, *all_false;
     const char *tables;
     struct gang_layout layout; /* with the lanes that it runs at once */
-    uint32_t threads, workgroup_bytes;
+    uint32_t threads, workgroup_bytes, subgroup_size;
 };
 
 /* The program lives in `kept`. `arena` is for the work, and both must be running. */
@@ -27,8 +27,8 @@ struct program assemble_program(struct arena *kept, struct arena *arena,
                                 const struct ir_kernel *cpu_kernel,
                                 const struct instruction_set *set);
 
-/* A launch_function. */
+/* Does what a launch_function does. */
 void run_program(const struct program *program, const struct launch *launch, char *scratch,
-                 const unsigned first[3], unsigned count);
+                 const unsigned first[3], unsigned count, struct watcher *watcher);
 
 #endif

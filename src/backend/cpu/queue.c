@@ -1,5 +1,6 @@
 #include "backend/cpu/queue.h"
 
+#include "backend/cpu/debug/unwritten.h"
 #include "base/bulk.h"
 #include "base/clock.h"
 #include "base/error.h"
@@ -11,6 +12,7 @@
 static weft_status run_command(struct cpu_queue *queue, const struct command *command) {
     if (command->kind == COMMAND_DISPATCH)
         return run_grid(command, &queue->worker_memory);
+    unwritten_follow(command);
     if (command->kind == COMMAND_COPY)
         bulk_copy(range_on_host(&command->copy.to), range_on_host(&command->copy.from),
                   command->copy.to.size);

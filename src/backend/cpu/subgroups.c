@@ -1,4 +1,4 @@
-/* The interpreter's subgroup operations. A subgroup is SUBGROUP_SIZE neighbouring lanes. */
+/* The interpreter's subgroup operations. A subgroup is a run of neighbouring lanes. */
 #include "backend/cpu/machine.h"
 #include "compiler/ir/fold.h"
 #include "compiler/lanes/gang_kernel.h"
@@ -9,8 +9,9 @@ enum { MASK_ARG = 2 };
 
 struct subgroup {
     const struct step *step;
-    uint32_t active; /* a bit for each lane */
-    uint64_t values[SUBGROUP_SIZE], sources[SUBGROUP_SIZE], results[SUBGROUP_SIZE];
+    uint32_t size;
+    uint64_t active; /* a bit for each lane */
+    uint64_t values[LARGEST_SUBGROUP], sources[LARGEST_SUBGROUP], results[LARGEST_SUBGROUP];
 };
 
 static uint64_t read_lane(const struct step *step, const struct machine *m, unsigned arg,
@@ -25,13 +26,14 @@ static uint64_t read_lane(const struct step *step, const struct machine *m, unsi
 static const struct step *each_subgroup(const struct step *step, struct machine *m,
                                         void (*apply)(struct subgroup *group)) {
     size_t size = register_bits(step->type) / 8;
-    for (uint32_t first = 0; first < m->lanes; first += SUBGROUP_SIZE) {
-        struct subgroup group = {step};
-        uint32_t count = MIN(m->lanes - first, SUBGROUP_SIZE);
+    struct subgroup group = {step, m->inputs[IR_SUBGROUP_SIZE]};
+    for (uint32_t first = 0; first < m->lanes; first += group.size) {
+        uint32_t count = MIN(m->lanes - first, group.size);
+        group.active = 0;
         for (uint32_t i = 0; i < count; i++) {
             group.values[i] = read_lane(step, m, 0, size, first + i);
             group.sources[i] = read_lane(step, m, 1, 4, first + i);
-            group.active |= (uint32_t)(read_lane(step, m, MASK_ARG, 4, first + i) & 1) << i;
+            group.active |= (read_lane(step, m, MASK_ARG, 4, first + i) & 1) << i;
         }
         if (group.active)
             apply(&group);
@@ -45,24 +47,24 @@ static const struct step *each_subgroup(const struct step *step, struct machine 
 }
 
 static void give_all(struct subgroup *group, uint64_t value) {
-    for (unsigned i = 0; i < SUBGROUP_SIZE; i++)
+    for (unsigned i = 0; i < group->size; i++)
         group->results[i] = value;
 }
 
 static void ballot(struct subgroup *group) {
-    uint32_t votes = 0;
-    for (unsigned i = 0; i < SUBGROUP_SIZE; i++)
-        votes |= (uint32_t)(group->values[i] & 1) << i;
-    give_all(group, votes & group->active);
+    uint64_t votes = 0;
+    for (unsigned i = 0; i < group->size; i++)
+        votes |= (group->values[i] & 1) << i;
+    give_all(group, (uint32_t)((votes & group->active) >> 32 * group->step->detail));
 }
 
 static void shuffle(struct subgroup *group) {
-    for (unsigned i = 0; i < SUBGROUP_SIZE; i++)
-        group->results[i] = group->values[group->sources[i] % SUBGROUP_SIZE];
+    for (unsigned i = 0; i < group->size; i++)
+        group->results[i] = group->values[group->sources[i] % group->size];
 }
 
 static void first(struct subgroup *group) {
-    give_all(group, group->values[__builtin_ctz(group->active)]);
+    give_all(group, group->values[__builtin_ctzll(group->active)]);
 }
 
 /* Leaves in each result the combination of the active lanes below it, and returns that of all. */
@@ -70,7 +72,7 @@ static uint64_t combine_in_order(struct subgroup *group) {
     enum ir_op op = (enum ir_op)group->step->detail;
     weft_dtype type = group->step->type;
     uint64_t total = ir_identity(op, type);
-    for (unsigned i = 0; i < SUBGROUP_SIZE; i++) {
+    for (unsigned i = 0; i < group->size; i++) {
         group->results[i] = total;
         if (group->active >> i & 1)
             total = ir_fold(op, type, type, (uint64_t[]){total, group->values[i]});
@@ -88,8 +90,8 @@ static void exclusive_scan(struct subgroup *group) {
 
 static void inclusive_scan(struct subgroup *group) {
     uint64_t total = combine_in_order(group);
-    memmove(group->results, group->results + 1, sizeof group->results - sizeof total);
-    group->results[SUBGROUP_SIZE - 1] = total;
+    memmove(group->results, group->results + 1, (group->size - 1) * sizeof total);
+    group->results[group->size - 1] = total;
 }
 
 #define SUBGROUP_OPS(X)                                                                            \

@@ -72,6 +72,9 @@ ir_value ir_field(struct ir_builder *b, ir_value pointer, uint32_t field);
 /* Of an array, matrix or vector. The bounds pass guards the accesses through it. */
 ir_value ir_element(struct ir_builder *b, ir_value pointer, ir_value index);
 
+/* The elements of what `pointer` points to, as a u32. */
+ir_value ir_element_count(struct ir_builder *b, ir_value pointer);
+
 /* These move a whole scalar or vector, as one value for each component. */
 void ir_load(struct ir_builder *b, ir_value pointer, ir_value *components);
 void ir_store(struct ir_builder *b, ir_value pointer, const ir_value *components);

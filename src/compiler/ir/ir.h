@@ -113,12 +113,34 @@ struct ir_variable {
     const void *data; /* a constant's bytes */
 };
 
+enum ir_probe_kind {
+    IR_PROBE_BOUNDS,  /* shows an index that is out of range, and the count */
+    IR_PROBE_ACCESS,  /* shows a byte offset; detail: a power of two that divides it and `size` */
+    IR_PROBE_BARRIER, /* detail: its ir_fence flags */
+    IR_PROBE_LOOP,    /* before one; detail: that of the loop round it, plus 1, or 0 */
+    IR_PROBE_TURN,    /* detail: its IR_PROBE_LOOP, plus 1 */
+    IR_PROBE_NOT_FINITE, /* shows 1 for a NaN */
+    IR_PROBE_DOMAIN      /* detail: the ir_op whose operands are outside it */
+};
+
+struct ir_probe {
+    enum ir_probe_kind kind;
+    struct span span;
+    uint32_t detail;
+    /* Of the first two kinds. Only the second's `variable` survives passes that add bindings. */
+    const char *name;
+    uint32_t variable, size;
+    bool reads, writes, atomic;
+};
+
 struct ir_kernel {
     const struct source *source;
     weft_entry entry;         /* the first variables are its bindings, in their order */
     bool precise;             /* `enable weft_precise` */
     uint32_t device_features; /* the weft_feature flags that its code may use */
+    uint32_t subgroup_size;   /* on a CPU; 0 for the usual one */
     LIST(struct ir_variable) variables;
+    LIST(struct ir_probe) probes;
     /* The type of each local. Its first use is a set, whose region holds all its other uses. */
     LIST(uint8_t) locals;
     LIST(struct ir_inst) insts; /* those with the op IR_NONE, as the first, are unused */

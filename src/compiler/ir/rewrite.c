@@ -25,6 +25,9 @@ void ir_rewrite_begin(struct ir_rewrite *r, struct arena *arena, const struct ir
     r->b.kernel->entry = old->entry;
     r->b.kernel->precise = old->precise;
     r->b.kernel->device_features = old->device_features;
+    r->b.kernel->subgroup_size = old->subgroup_size;
+    LIST_FOR (i, &old->probes)
+        LIST_PUSH(arena, &r->b.kernel->probes, old->probes.items[i]);
     LIST_FOR (i, &old->variables)
         ir_add_variable(&r->b, old->variables.items[i]);
     LIST_FOR (i, &old->locals)

@@ -106,6 +106,11 @@ static struct ir_inst access(struct ir_builder *b, enum ir_op op, ir_value point
     return (struct ir_inst){op, type->dtype, width, {pointer, ir_bool(b, true)}};
 }
 
+ir_value ir_element_count(struct ir_builder *b, ir_value pointer) {
+    uint32_t count = (uint32_t)ir_at(b->kernel, pointer)->pointee->count;
+    return count ? ir_u32(b, count) : ir_length(b, ir_pointer_root(b->kernel, pointer));
+}
+
 void ir_load(struct ir_builder *b, ir_value pointer, ir_value *components) {
     struct ir_inst load = access(b, IR_LOAD, pointer);
     ir_value loaded = ir_emit(b, load);

@@ -123,6 +123,12 @@ static void check_other(struct verifier *v, const struct ir_inst *inst) {
     case IR_DECLARE:
         require(v, inst->immediate < v->kernel->variables.count, "names no variable");
         break;
+    case IR_PROBE:
+        require(v, inst->immediate < v->kernel->probes.count, "names no probe");
+        require_arg(v, 0, WEFT_U32, 0);
+        require_arg(v, 1, WEFT_U32, 0);
+        require_arg(v, 2, WEFT_BOOL, 0);
+        break;
     case IR_SELECT:
         require_arg(v, 0, WEFT_BOOL, 0);
         require_arg(v, 1, inst->type, 0);

@@ -77,13 +77,13 @@ static ir_value expand(const struct expander *e, unsigned input) {
     case IR_LOCAL_INDEX:
         return local_index(e);
     case IR_SUBGROUP_LANE:
-        return by_constant(e, IR_REM, local_index(e), SUBGROUP_SIZE);
+        return by_constant(e, IR_REM, local_index(e), subgroup_size_of(e->b->kernel));
     case IR_SUBGROUP_ID:
-        return by_constant(e, IR_DIV, local_index(e), SUBGROUP_SIZE);
+        return by_constant(e, IR_DIV, local_index(e), subgroup_size_of(e->b->kernel));
     case IR_SUBGROUP_SIZE:
-        return ir_u32(e->b, SUBGROUP_SIZE);
+        return ir_u32(e->b, subgroup_size_of(e->b->kernel));
     case IR_SUBGROUP_COUNT:
-        return ir_u32(e->b, (uint32_t)divide_up(e->threads, SUBGROUP_SIZE));
+        return ir_u32(e->b, (uint32_t)divide_up(e->threads, subgroup_size_of(e->b->kernel)));
     default:
         return ir_input(e->b, input);
     }

@@ -114,11 +114,13 @@ static ir_value flatten_access(struct flattener *f) {
     return whole.op == IR_LOAD && whole.width ? ir_emit(b, results) : results.args[0];
 }
 
-/* A CPU's subgroup fits the first word. */
+/* A CPU's ballot gives the one word that its immediate names. */
 static ir_value narrow_ballot(struct ir_rewrite *r) {
     r->inst.width = 0;
-    ir_value word = ir_rewrite_copy(r), zero = ir_u32(&r->b, 0);
-    return ir_emit(&r->b, (struct ir_inst){IR_VECTOR, WEFT_U32, 4, {word, zero, zero, zero}});
+    ir_value low = ir_rewrite_copy(r), zero = ir_u32(&r->b, 0);
+    r->inst.immediate = 1;
+    ir_value high = subgroup_size_of(r->old) > 32 ? ir_rewrite_copy(r) : zero;
+    return ir_emit(&r->b, (struct ir_inst){IR_VECTOR, WEFT_U32, 4, {low, high, zero, zero}});
 }
 
 struct ir_kernel *pass_flatten_memory(struct arena *arena, const struct ir_kernel *kernel,

@@ -2,16 +2,12 @@
 #include "compiler/passes/passes.h"
 
 static ir_value guard_indices(struct ir_builder *b, ir_value pointer, ir_value guard) {
-    uint32_t variable = ir_pointer_root(b->kernel, pointer);
-    for (struct ir_inst step = *ir_at(b->kernel, pointer); step.op != IR_ADDRESS;) {
-        struct ir_inst outer = *ir_at(b->kernel, step.args[0]);
+    for (struct ir_inst step = *ir_at(b->kernel, pointer); step.op != IR_ADDRESS;
+         step = *ir_at(b->kernel, step.args[0]))
         if (step.op == IR_ELEMENT) {
-            uint32_t count = (uint32_t)outer.pointee->count;
-            ir_value limit = count ? ir_u32(b, count) : ir_length(b, variable);
+            ir_value limit = ir_element_count(b, step.args[0]);
             guard = ir_binary(b, IR_AND, guard, ir_binary(b, IR_LT, step.args[1], limit));
         }
-        step = outer;
-    }
     return guard;
 }
 

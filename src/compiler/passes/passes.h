@@ -108,7 +108,19 @@ struct ir_kernel *pass_mend_llvmpipe(struct arena *arena, const struct ir_kernel
 /* Contracts a product and a sum, as WGSL allows and `precise` does not. */
 struct ir_kernel *pass_fuse_multiply_add(struct arena *arena, const struct ir_kernel *kernel);
 
-enum { SUBGROUP_SIZE = 32 };
+/* Adds a probe for each index that is out of range. It runs before pass_guard_bounds, which drops
+ * the accesses that always are. */
+struct ir_kernel *pass_probe_bounds(struct arena *arena, const struct ir_kernel *kernel);
+
+/* Adds the other probes: those that a sanitizer needs, and those of loops. */
+struct ir_kernel *pass_probe_rest(struct arena *arena, const struct ir_kernel *kernel,
+                                  bool sanitizes, bool watches_loops);
+
+enum { SUBGROUP_SIZE = 32, LARGEST_SUBGROUP = 64 };
+
+static inline uint32_t subgroup_size_of(const struct ir_kernel *kernel) {
+    return kernel->subgroup_size ? kernel->subgroup_size : SUBGROUP_SIZE;
+}
 
 /* How a CPU lays invocations over the lanes of a gang, which runs in lockstep. */
 struct gang_layout {

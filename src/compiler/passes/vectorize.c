@@ -210,6 +210,11 @@ static ir_value vectorize_value(struct vectorizer *v) {
     const struct ir_inst *old = ir_at(r->old, r->id);
     if (old->op == IR_INPUT && old->immediate == IR_GANG_LANE)
         return ir_u32(&r->b, 0);
+    if (old->op == IR_PROBE) {
+        spread_operands(v, 0);
+        r->inst.args[2] = both(v, v->mask, r->inst.args[2]);
+        return ir_rewrite_copy(r);
+    }
     if (!v->divergence.values[r->id].varying)
         return ir_rewrite_copy(r);
     if (ir_is(old, IR_ACCESS))

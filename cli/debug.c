@@ -1,0 +1,102 @@
+#include "debug.h"
+
+#include <stdio.h>
+
+static double read_timeout(const char *text) {
+    double seconds = 0;
+    if (text && (weft_element_parse(WEFT_F64, text, &seconds) != WEFT_OK || !(seconds > 0)))
+        fail_usage("--timeout takes a number of seconds above 0, not '%s'", text);
+    return seconds;
+}
+
+static uint32_t read_subgroup_size(const char *text) {
+    uint32_t size = 0;
+    if (text && (weft_element_parse(WEFT_U32, text, &size) != WEFT_OK || !size))
+        fail_usage("--subgroup-size takes 4, 8, 16, 32 or 64, not '%s'", text);
+    return size;
+}
+
+weft_device *open_debugging_device(const struct arguments *arguments) {
+    const weft_device_options options = {
+        sizeof options,
+        .sanitize = option_value(arguments, OPTION_SANITIZE),
+        .timeout = read_timeout(option_value(arguments, OPTION_TIMEOUT)),
+        .subgroup_size = read_subgroup_size(option_value(arguments, OPTION_SUBGROUP_SIZE)),
+    };
+    if (option_value(arguments, OPTION_JSON) && !options.sanitize)
+        fail_usage("--json prints what --sanitize finds, so it needs that too");
+    if (!options.sanitize && !options.timeout && !options.subgroup_size)
+        return NULL;
+    weft_device *device;
+    weft_status status =
+        weft_device_open_with(option_value(arguments, OPTION_DEVICE), &options, &device);
+    if (status == WEFT_ERROR_ARGUMENT)
+        fail_usage("%s", weft_last_error());
+    require(status);
+    return device;
+}
+
+static void print_ids(struct json *json, const char *key, const uint32_t ids[3]) {
+    json_open(json, key, '[');
+    for (int axis = 0; axis < 3; axis++)
+        json_number(json, NULL, ids[axis]);
+    json_close(json, ']');
+}
+
+static void print_event(struct json *json, const weft_finding *finding, const weft_event *event) {
+    if (finding->variable)
+        json_string(json, "access", event->writes ? "write" : "read");
+    print_ids(json, "global_id", event->global_id);
+    print_ids(json, "workgroup_id", event->workgroup_id);
+    print_ids(json, "local_id", event->local_id);
+}
+
+static void print_finding(struct json *json, const weft_finding *finding) {
+    json_open(json, NULL, '{');
+    json_string(json, "kind", weft_finding_name(finding->kind));
+    json_diagnostic(json, finding->diagnostic);
+    json_number(json, "count", finding->count);
+    if (finding->variable) {
+        json_string(json, "variable", finding->variable);
+        json_string(json, "element", finding->element);
+        json_signed(json, "index", finding->index);
+    }
+    print_event(json, finding, finding->event);
+    if (finding->other) {
+        json_open(json, "other", '{');
+        json_number(json, "line", finding->other->place->line);
+        json_number(json, "column", finding->other->place->column);
+        print_event(json, finding, finding->other);
+        json_close(json, '}');
+    }
+    json_close(json, '}');
+}
+
+bool report_findings(const struct arguments *arguments, weft_device *device) {
+    if (!option_value(arguments, OPTION_SANITIZE) || option_value(arguments, OPTION_PLAN))
+        return false;
+    weft_findings *findings;
+    require(weft_findings_create(device, &findings));
+    struct json *json = option_value(arguments, OPTION_JSON) ? &(struct json){0} : NULL;
+    if (json) {
+        json_open(json, NULL, '{');
+        json_open(json, "findings", '[');
+    }
+    size_t errors = 0, count = 0;
+    for (const weft_finding *finding; (finding = weft_findings_get(findings, count)); count++) {
+        errors += finding->diagnostic->severity == WEFT_SEVERITY_ERROR;
+        if (json)
+            print_finding(json, finding);
+        else
+            fprintf(stderr, "%s\n\n", finding->diagnostic->text);
+    }
+    if (json) {
+        json_close(json, ']');
+        json_close(json, '}');
+    } else if (count) {
+        fprintf(stderr, "weft: %zu error%s and %zu warning%s\n", errors, errors == 1 ? "" : "s",
+                count - errors, count - errors == 1 ? "" : "s");
+    }
+    weft_findings_release(findings);
+    return errors;
+}
