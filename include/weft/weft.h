@@ -24,6 +24,7 @@
 #include "device.h"
 #include "file.h"
 #include "formula.h"
+#include "graph.h"
 #include "isosurface.h"
 #include "job.h"
 #include "kernel.h"
