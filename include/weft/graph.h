@@ -72,14 +72,19 @@ typedef struct weft_op_options {
  *   softmax                    x: an axis (default -1)
  *   layer_norm, rms_norm       x, [scale, [bias]]: axes (default -1), epsilon
  *   batch_norm                 x, mean, variance, [scale, [bias]]: an axis (default 1), epsilon
- *   rotary                     x (..., tokens, width), [positions, which broadcast to (...,
- * tokens); default 0, 1, ...]: base, interleaved (or else the halves pair up) conv1d x (batch,
- * channels, length), weights (outputs, channels / groups, taps), [bias]: stride, padding, dilation,
- * groups gather                     x, indices: an axis (default 0); as numpy.take() scatter x,
- * indices, updates (of the shape that gather gives): an axis (default 0), accumulate. Updates apply
- * in the order of the indices. concat                     any number: an axis (default 0) slice x:
- * axes (default 0, 1, ... axis_count - 1), starts, ends, steps; as in Python, and NULL is Python's
- * default pad                        x, [value; default 0]: axes (as for slice), before, after
+ *   rotary                     x (..., tokens, width), [positions, which broadcast to
+ *                              (..., tokens); default 0, 1, ...]: base, interleaved (or else the
+ *                              halves pair up)
+ *   conv1d                     x (batch, channels, length), weights (outputs, channels / groups,
+ *                              taps), [bias]: stride, padding, dilation, groups
+ *   gather                     x, indices: an axis (default 0); as numpy.take()
+ *   scatter                    x, indices, updates (which broadcast to the shape that gather
+ *                              gives): an axis (default 0), accumulate. Updates apply in the order
+ *                              of the indices.
+ *   concat                     any number: an axis (default 0)
+ *   slice                      x: axes (NULL: the first axis_count), starts, ends, steps; as in
+ *                              Python, and NULL is Python's default
+ *   pad                        x, [value; default 0]: axes (as for slice), before, after
  *   reshape                    x: shape, in which one size may be -1
  *   transpose                  x: axes (default: reversed)
  *   broadcast                  x: shape
