@@ -113,7 +113,7 @@ endforeach()
 if(WEFT_SANITIZE)
   set_tests_properties(backend_vulkan_layers project_abi project_install PROPERTIES DISABLED ON)
   # Python cannot load a sanitized library.
-  set_tests_properties(formula_numpy PROPERTIES DISABLED ON)
+  set_tests_properties(formula_numpy project_docs PROPERTIES DISABLED ON)
 endif()
 
 foreach(example ${examples})
