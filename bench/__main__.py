@@ -18,6 +18,7 @@ from . import (
     orbitals,
     planner,
     reductions,
+    sanitizer,
     startup,
     vulkan,
 )
@@ -47,6 +48,7 @@ PARTS: dict[str, Callable[[Session], Table]] = {
     "orbital-budget": orbitals.under_budget,
     "auto": planner.automatic,
     "budget": planner.under_budget,
+    "sanitizer": sanitizer.measure,
     "startup": startup.measure,
     "check": check.measure,
     "npy": files.arrays,

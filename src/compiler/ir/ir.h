@@ -131,6 +131,7 @@ struct ir_probe {
     const char *name;
     uint32_t variable, size;
     bool reads, writes, atomic;
+    bool is_last; /* no write to its workgroup variable can come before the next barrier */
 };
 
 struct ir_kernel {

@@ -82,7 +82,38 @@ struct ir_kernel *pass_probe_bounds(struct arena *arena, const struct ir_kernel 
     return r.b.kernel;
 }
 
-static void probe_access(struct ir_builder *b, const struct ir_inst *access) {
+static uint64_t bit_of(uint32_t variable) {
+    return (uint64_t)1 << variable % 64;
+}
+
+/* For each instruction, the variables that may be written from there to the next barrier. A gang
+ * runs both arms of a branch and goes on past an exit, so each instruction also leads to the next. */
+static const uint64_t *find_writes_ahead(struct arena *arena, const struct ir_kernel *kernel) {
+    const ir_value *arm_ends = ir_arm_ends(arena, kernel);
+    uint64_t *ahead = ARENA_ARRAY(arena, uint64_t, (size_t)kernel->insts.count + 1);
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (ir_value id = kernel->insts.count; id-- > 1;) {
+            const struct ir_inst *inst = ir_at(kernel, id);
+            uint64_t found = ahead[id + 1];
+            if (inst->op == IR_STORE)
+                found |= bit_of(ir_pointer_root(kernel, inst->args[IR_POINTER_ARG]));
+            else if (inst->op == IR_BARRIER && inst->immediate & IR_FENCE_WORKGROUP)
+                found = 0;
+            else if (inst->op == IR_IF || inst->op == IR_ELSE)
+                found |= ahead[arm_ends[id] + 1];
+            else if (inst->op == IR_EXIT)
+                found |= ahead[ir_at(kernel, (ir_value)inst->immediate)->immediate + 1];
+            else if (inst->op == IR_END && ir_at(kernel, (ir_value)inst->immediate)->op == IR_LOOP)
+                found |= ahead[inst->immediate];
+            changed |= found != ahead[id];
+            ahead[id] = found;
+        }
+    }
+    return ahead;
+}
+
+static void probe_access(struct ir_builder *b, const struct ir_inst *access, uint64_t writes_ahead) {
     struct ir_probe probe = probe_of_access(b->kernel, access, IR_PROBE_ACCESS);
     enum ir_space space = b->kernel->variables.items[probe.variable].space;
     if (space > IR_SPACE_WORKGROUP || (space == IR_SPACE_WORKGROUP && probe.atomic))
@@ -97,6 +128,7 @@ static void probe_access(struct ir_builder *b, const struct ir_inst *access) {
         multiples |= bytes;
     }
     probe.detail = multiples & -multiples;
+    probe.is_last = space == IR_SPACE_WORKGROUP && !(writes_ahead & bit_of(probe.variable));
     add_probe(b, probe, offset, 0, access->args[IR_GUARD_ARG]);
 }
 
@@ -147,11 +179,12 @@ static void probe_result(struct ir_builder *b, const struct ir_inst *inst, ir_va
 struct ir_kernel *pass_probe_rest(struct arena *arena, const struct ir_kernel *kernel,
                                   bool sanitizes, bool watches_loops) {
     struct ir_rewrite r;
+    const uint64_t *writes_ahead = find_writes_ahead(arena, kernel);
     LIST(uint32_t) loops = {0}; /* the probe before each open one, plus 1 */
     for (ir_rewrite_begin(&r, arena, kernel); ir_rewrite_next(&r);) {
         struct ir_inst inst = r.inst;
         if (sanitizes && ir_is(&inst, IR_ACCESS))
-            probe_access(&r.b, &inst);
+            probe_access(&r.b, &inst, writes_ahead[r.id]);
         if (sanitizes && inst.op == IR_BARRIER)
             add_probe(&r.b, (struct ir_probe){IR_PROBE_BARRIER, .detail = (uint32_t)inst.immediate},
                       0, 0, 0);

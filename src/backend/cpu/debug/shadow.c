@@ -11,15 +11,17 @@ weft_status shadow_create(struct shadow *shadow, uint64_t size, unsigned cell_sh
     uint64_t run_count = divide_up(size, (uint64_t)RUN_CELLS << cell_shift);
     *shadow = (struct shadow){memory_zeroed(run_count * sizeof(struct run)),
                               memory_alloc(run_count * RUN_CELLS * sizeof(struct cell)), run_count,
-                              cell_shift, is_shared};
+                              cell_shift, .is_shared = is_shared};
     if (shadow->runs && shadow->cells)
         return WEFT_OK;
     return FAIL(WEFT_ERROR_MEMORY, "out of host memory to sanitize a variable of %" PRIu64 " bytes",
                 size);
 }
 
-void shadow_clear(const struct shadow *shadow) {
-    memset(shadow->runs, 0, shadow->run_count * sizeof *shadow->runs);
+void shadow_clear(struct shadow *shadow) {
+    if (shadow->is_touched)
+        memset(shadow->runs, 0, shadow->run_count * sizeof *shadow->runs);
+    shadow->is_touched = shadow->is_written = false;
 }
 
 void shadow_free(const struct shadow *shadow) {
@@ -129,7 +131,9 @@ static inline void touch_cells(const struct shadow *shadow, const struct touch *
         touch->report(touch->context, now, rival, offset);
 }
 
-void shadow_touch(const struct shadow *given_shadow, const struct touch *given_touch) {
+void shadow_touch(struct shadow *given_shadow, const struct touch *given_touch) {
+    given_shadow->is_touched = true;
+    given_shadow->is_written |= given_touch->writes;
     /* Copies, which the compiler knows that no cell overlaps. */
     const struct shadow shadow = *given_shadow;
     const struct touch touch = *given_touch;

@@ -47,12 +47,13 @@ struct shadow {
     struct cell *cells;
     uint64_t run_count;
     unsigned cell_shift; /* from bytes to cells */
+    bool is_touched, is_written; /* since it was cleared */
     bool is_shared;      /* between threads */
 };
 
 weft_status shadow_create(struct shadow *shadow, uint64_t size, unsigned cell_shift,
                           bool is_shared);
-void shadow_clear(const struct shadow *shadow);
+void shadow_clear(struct shadow *shadow);
 void shadow_free(const struct shadow *shadow);
 
 /* One access by each active lane of a gang. */
@@ -68,6 +69,6 @@ struct touch {
     void *context;
 };
 
-void shadow_touch(const struct shadow *shadow, const struct touch *touch);
+void shadow_touch(struct shadow *shadow, const struct touch *touch);
 
 #endif

@@ -100,13 +100,17 @@ static bool has_time_left(struct watcher *watcher) {
     return !atomic_load_explicit(&watch->stopped, memory_order_relaxed);
 }
 
-bool watch_gang(struct watcher *watcher, const struct machine *m) {
+/* No other workgroup sees these variables, so what came before a barrier can be forgotten. */
+static void clear_workgroup(struct watcher *watcher) {
     const struct subject *subject = watcher->watch->subject;
-    watcher->first = number_of_first(watcher->watch, m);
-    watcher->workgroup_epoch = watcher->storage_epoch = 0;
     for (uint32_t i = subject->binding_count; i < subject->variable_count; i++)
-        if (watcher->shadows[i].runs)
-            shadow_clear(&watcher->shadows[i]);
+        shadow_clear(&watcher->shadows[i]);
+}
+
+bool watch_gang(struct watcher *watcher, const struct machine *m) {
+    watcher->first = number_of_first(watcher->watch, m);
+    watcher->epoch = 0;
+    clear_workgroup(watcher);
     return has_time_left(watcher);
 }
 
@@ -179,10 +183,10 @@ static void watch_access(struct watcher *watcher, const struct step *step,
                          const struct machine *m) {
     const struct watch *watch = watcher->watch;
     const struct ir_probe *probe = &watch->subject->probes[step->variable];
-    const struct shadow *shadow = &watcher->shadows[probe->variable];
+    struct shadow *shadow = &watcher->shadows[probe->variable];
     bool is_binding = probe->variable < watch->subject->binding_count;
     bool has_gaps = is_binding && watch->unwritten[probe->variable];
-    bool can_race = shadow->runs && !probe->atomic;
+    bool can_race = shadow->runs && !probe->atomic && (shadow->is_written || !probe->is_last);
     if (!can_race && !has_gaps)
         return;
     uint32_t room[MOST_LANES];
@@ -192,7 +196,7 @@ static void watch_access(struct watcher *watcher, const struct step *step,
         m->inputs[IR_GANG_ACTIVE],
         probe->size,
         mark_of(watcher->first, step->variable),
-        is_binding ? watcher->storage_epoch : watcher->workgroup_epoch,
+        is_binding ? watcher->epoch : 0,
         PROBE_BITS + (watch->program->layout.flat ? 0 : LOCAL_BITS),
         probe->writes,
         see_race,
@@ -217,8 +221,9 @@ static void watch_barrier(struct watcher *watcher, const struct step *step,
         see(watcher, (struct sighting){WEFT_FINDING_DIVERGENT_BARRIER,
                                        .event = mark_of(watcher->first + absent, step->variable),
                                        .first = reached, .second = threads});
-    watcher->workgroup_epoch += (fences & IR_FENCE_WORKGROUP) != 0;
-    watcher->storage_epoch += (fences & IR_FENCE_STORAGE) != 0;
+    if (fences & IR_FENCE_WORKGROUP)
+        clear_workgroup(watcher);
+    watcher->epoch += (fences & IR_FENCE_STORAGE) != 0;
 }
 
 static void see_each_lane(struct watcher *watcher, const struct step *step, const struct machine *m,
