@@ -47,6 +47,11 @@ enum option {
     OPTION_LIMITS,
     OPTION_PLAN,
     OPTION_UNCHECKED,
+    OPTION_EXPECT,
+    OPTION_COMPARE,
+    OPTION_RTOL,
+    OPTION_ATOL,
+    OPTION_PRINT_SIZE,
     OPTION_SANITIZE,
     OPTION_TIMEOUT,
     OPTION_SUBGROUP_SIZE,
@@ -57,6 +62,7 @@ enum option {
     OPTION_COUNT
 };
 
+_Static_assert(OPTION_COUNT <= 64, "each option needs a bit");
 #define TAKES(option) (UINT64_C(1) << OPTION_##option)
 
 struct words {

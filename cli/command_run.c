@@ -1,3 +1,4 @@
+#include "compare.h"
 #include "debug.h"
 #include "input.h"
 #include "job.h"
@@ -175,30 +176,99 @@ static void print_writable(const struct variables *variables) {
     }
 }
 
+/* With no contents yet. No device binds more at once, and no array that splits has more than 2^32
+ * elements. */
+static struct variables variables_for(const weft_step *step) {
+    return variables_create(step->module, (uint64_t)UINT32_MAX << (step->argument_count ? 6 : 0));
+}
+
+static struct variables load_variables(const struct arguments *arguments, const weft_step *step) {
+    struct variables variables = variables_for(step);
+    assign_variables(&variables, &arguments->operands,
+                     find_entry(step->module, step->kernel->entry));
+    return variables;
+}
+
+/* Each has variables of its own, so that they may overlap. */
+struct expectation {
+    struct variables variables;
+    struct place got, wanted;
+    const char *source;
+};
+
+static struct expectation *read_expectations(const struct variables *variables,
+                                             const struct words *words, const weft_step *step) {
+    struct expectation *all = allocate(words->count, sizeof *all);
+    for (size_t i = 0; i < words->count; i++) {
+        struct assignment given = split_assignment(words->items[i], "--expect VAR=FILE");
+        all[i].variables = variables_for(step);
+        all[i].got = variables_find(variables, given.name);
+        require_contents(all[i].got.variable);
+        struct variable *twin = &all[i].variables.items[all[i].got.variable - variables->items];
+        if (strchr(given.name, '[')) /* an element is found only in an array that has it */
+            twin->bytes = allocate(twin->size = all[i].got.variable->size, 1);
+        all[i].wanted = variables_find(&all[i].variables, given.name);
+        all[i].source = given.value;
+        place_assign(&all[i].wanted, given.value, variables->size_limit);
+    }
+    return all;
+}
+
+static bool differs_elsewhere(const struct arguments *arguments, const weft_step *step,
+                              const struct variables *variables, weft_job_options options) {
+    struct variables others = load_variables(arguments, step);
+    options.device = NULL;
+    options.device_id = option_value(arguments, OPTION_COMPARE);
+    require(run_step(&others, step, &options));
+    bool differs = false;
+    for (size_t i = 0; i < variables->count; i++) {
+        const weft_binding *binding = variables->items[i].binding;
+        if (!variables->items[i].bytes || !binding->writable)
+            continue;
+        struct place got = variables_find(variables, binding->name);
+        struct place wanted = variables_find(&others, binding->name);
+        differs |= places_differ(&got, &wanted, read_tolerance(arguments), options.device_id);
+    }
+    variables_release(&others);
+    return differs;
+}
+
+static bool is_checked(const struct arguments *arguments) {
+    return arguments->options[OPTION_EXPECT].count || option_value(arguments, OPTION_COMPARE) ||
+           option_value(arguments, OPTION_JSON);
+}
+
 static void run_kernel(const struct arguments *arguments) {
     struct extent extent = read_extent(arguments);
+    struct tolerance tolerance = read_tolerance(arguments);
     weft_kernel_options kernel = read_kernel_options(arguments);
     weft_job_options *options = job_begin(arguments);
-    if ((options->device = open_debugging_device(arguments)))
-        options->device_id = NULL;
     const struct words *split_words = &arguments->options[OPTION_SPLIT];
     const struct words *save_words = &arguments->options[OPTION_SAVE];
+    const struct words *expect_words = &arguments->options[OPTION_EXPECT];
     weft_step step = {sizeof step, .kernel = &kernel, .argument_count = split_words->count};
     *(extent.in_threads ? &step.threads : &step.groups) = grid_for(extent);
     require(load_module(arguments, &step.module));
+    if ((options->device = open_debugging_device(arguments, step.module)))
+        options->device_id = NULL;
 
-    /* No device binds more at once, and no array that splits has more than 2^32 elements. */
-    uint64_t size_limit = (uint64_t)UINT32_MAX << (split_words->count ? 6 : 0);
-    struct variables variables = variables_create(step.module, size_limit);
-    assign_variables(&variables, &arguments->operands, find_entry(step.module, kernel.entry));
+    struct variables variables = load_variables(arguments, &step);
     const struct save *saves = read_saves(&variables, save_words);
+    const struct expectation *expected = read_expectations(&variables, expect_words, &step);
     step.arguments = read_splits(&variables, split_words);
     weft_status status = run_step(&variables, &step, options);
-    bool has_faults = report_findings(arguments, options->device);
+    bool has_faults = report_debugging(arguments, options->device, status);
     bool has_results = job_end(options, status);
+    for (size_t i = 0; i < expect_words->count; i++) {
+        has_faults |= has_results && places_differ(&expected[i].got, &expected[i].wanted, tolerance,
+                                                   expected[i].source);
+        variables_release(&expected[i].variables);
+    }
+    if (has_results && option_value(arguments, OPTION_COMPARE))
+        has_faults |= differs_elsewhere(arguments, &step, &variables, *options);
     if (has_results && save_words->count)
         save_files(saves, save_words->count);
-    else if (has_results && !has_faults && !option_value(arguments, OPTION_JSON))
+    else if (has_results && !has_faults && !is_checked(arguments))
         print_writable(&variables);
     variables_release(&variables);
     weft_module_release(step.module);
@@ -216,7 +286,7 @@ const struct command run_command = {
              "[--save VAR=FILE]...",
     .details =
         "VAR is a storage or uniform variable, or a part of one such as params.size[1].\n"
-        "With no --save, the writable variables are printed.\n\n"
+        "With no --save, --expect or --compare, the writable variables are printed.\n\n"
         "  VAR=FILE.npy     an array of the variable's scalar type\n"
         "  VAR=FILE.bin     raw bytes, in WGSL's layout\n"
         "  VAR=zeros:COUNT  an array of COUNT elements, all zero\n"
@@ -233,6 +303,7 @@ const struct command run_command = {
     .subject = "a WGSL file",
     .takes_operands = true,
     .options = TAKES(ENTRY) | TAKES(GROUPS) | TAKES(THREADS) | TAKES(SET) | TAKES(SAVE) |
-               TAKES(SPLIT) | JOB_OPTIONS | DEBUG_OPTIONS | TAKES(UNCHECKED) | TAKES(STRICT),
+               TAKES(SPLIT) | JOB_OPTIONS | DEBUG_OPTIONS | COMPARE_OPTIONS | TAKES(UNCHECKED) |
+               TAKES(STRICT),
     .run = run_kernel,
 };

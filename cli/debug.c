@@ -1,5 +1,6 @@
 #include "debug.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 static double read_timeout(const char *text) {
@@ -16,16 +17,25 @@ static uint32_t read_subgroup_size(const char *text) {
     return size;
 }
 
-weft_device *open_debugging_device(const struct arguments *arguments) {
+static uint64_t read_print_size(const char *text) {
+    uint64_t size = 0;
+    if (text && weft_size_parse(text, &size) != WEFT_OK)
+        fail_usage("--print-size: %s", weft_last_error());
+    return size;
+}
+
+weft_device *open_debugging_device(const struct arguments *arguments, const weft_module *module) {
     const weft_device_options options = {
         sizeof options,
+        .print_size = read_print_size(option_value(arguments, OPTION_PRINT_SIZE)),
         .sanitize = option_value(arguments, OPTION_SANITIZE),
         .timeout = read_timeout(option_value(arguments, OPTION_TIMEOUT)),
         .subgroup_size = read_subgroup_size(option_value(arguments, OPTION_SUBGROUP_SIZE)),
     };
     if (option_value(arguments, OPTION_JSON) && !options.sanitize)
         fail_usage("--json prints what --sanitize finds, so it needs that too");
-    if (!options.sanitize && !options.timeout && !options.subgroup_size)
+    if (!options.sanitize && !options.timeout && !options.subgroup_size &&
+        !weft_module_get_info(module)->prints)
         return NULL;
     weft_device *device;
     weft_status status =
@@ -72,9 +82,7 @@ static void print_finding(struct json *json, const weft_finding *finding) {
     json_close(json, '}');
 }
 
-bool report_findings(const struct arguments *arguments, weft_device *device) {
-    if (!option_value(arguments, OPTION_SANITIZE) || option_value(arguments, OPTION_PLAN))
-        return false;
+static bool report_findings(const struct arguments *arguments, weft_device *device) {
     weft_findings *findings;
     require(weft_findings_create(device, &findings));
     struct json *json = option_value(arguments, OPTION_JSON) ? &(struct json){0} : NULL;
@@ -99,4 +107,26 @@ bool report_findings(const struct arguments *arguments, weft_device *device) {
     }
     weft_findings_release(findings);
     return errors;
+}
+
+static void report_prints(const struct arguments *arguments, weft_device *device) {
+    char *text;
+    uint64_t dropped;
+    require(weft_device_read_prints(device, &text, &dropped));
+    fputs(text, option_value(arguments, OPTION_JSON) ? stderr : stdout);
+    weft_free(text);
+    flush_output();
+    if (dropped)
+        fprintf(stderr,
+                "weft: warning: %" PRIu64 " more messages found debugPrintf's buffer full; "
+                "--print-size makes it larger\n",
+                dropped);
+}
+
+bool report_debugging(const struct arguments *arguments, weft_device *device, weft_status status) {
+    if (!device || option_value(arguments, OPTION_PLAN))
+        return false;
+    if (status != WEFT_ERROR_DEVICE)
+        report_prints(arguments, device);
+    return option_value(arguments, OPTION_SANITIZE) && report_findings(arguments, device);
 }

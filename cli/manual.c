@@ -11,6 +11,7 @@ static const char *const environment[][2] = {
     {"WEFT_CC", "The C compiler for cpu:native; default: cc, gcc or clang."},
     {"WEFT_NVRTC", "The path of NVIDIA's run-time compiler, if it is not found by itself."},
     {"WEFT_TRACE", "A file that gets a trace of every step, which Perfetto opens."},
+    {"WEFT_SANITIZE", "With 1, a kernel on the CPU fails at its first race or bad access."},
 };
 
 /* As lines that roff cannot take for requests. */

@@ -1,8 +1,15 @@
-/* What a sanitizing device found in the kernels that it ran: see weft_device_options.sanitize. */
+/* What kernels printed, and what a sanitizing device found in them: see weft_device_options. */
 #ifndef WEFT_DEBUG_H
 #define WEFT_DEBUG_H
 
 #include "device.h"
+
+/* Waits for the kernels that print, and takes their debugPrintf messages since the last call, a
+ * line each. The caller gives *out_text to weft_free(). *out_dropped, which is optional, counts
+ * those that found the buffer full, up to about 2^31. Dispatches keep their order, and so do one
+ * invocation's messages. */
+WEFT_API weft_status weft_device_read_prints(weft_device *device, char **out_text,
+                                             uint64_t *out_dropped);
 
 typedef struct weft_findings weft_findings;
 

@@ -40,6 +40,10 @@ typedef struct weft_device_options {
      * what is free on a discrete GPU when it is opened, and 75% on a device that uses the host's
      * memory. */
     uint64_t budget;
+    /* The bytes for debugPrintf's messages, which take 4 each and their values' own. They come out
+     * of the budget when a kernel first needs them. Default: 1 MiB, or less under a small budget.
+     */
+    uint64_t print_size;
 
     /* These three are for debugging, and only a CPU has them. With any, the default device is the
      * CPU. With the first two, its kernels are interpreted. */

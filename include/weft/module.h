@@ -75,6 +75,7 @@ typedef struct weft_module_info {
     const weft_override *const *overrides;
     size_t warning_count;
     const weft_diagnostic *const *warnings;
+    bool prints; /* it calls debugPrintf: see weft_device_read_prints() */
 } weft_module_info;
 
 /* A value for an `override`, named as in the source or by its @id in decimal. */

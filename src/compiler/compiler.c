@@ -53,6 +53,11 @@ struct ir_kernel *compile_probes(struct arena *arena, const struct ir_kernel *ke
     return RUN(probe_rest, kernel, sanitizes, watches_loops);
 }
 
+struct ir_kernel *compile_prints(struct arena *arena, struct ir_kernel *kernel,
+                                 const uint32_t *ids) {
+    return kernel->prints.count ? RUN(write_prints, kernel, ids) : kernel;
+}
+
 uint32_t compile_needed_features(const struct ir_kernel *kernel) {
     uint32_t needed = 0;
     IR_FOR (id, kernel) {

@@ -23,6 +23,11 @@ struct ir_kernel *compile_to_sanitize(struct arena *arena, const weft_module *mo
 struct ir_kernel *compile_probes(struct arena *arena, const struct ir_kernel *kernel,
                                  bool sanitizes, bool watches_loops);
 
+/* Comes last before any target. A kernel with prints gets one more binding: see
+ * pass_write_prints(). */
+struct ir_kernel *compile_prints(struct arena *arena, struct ir_kernel *kernel,
+                                 const uint32_t *ids);
+
 /* The weft_feature flags without which the kernel cannot run. */
 uint32_t compile_needed_features(const struct ir_kernel *kernel);
 

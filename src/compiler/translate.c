@@ -68,7 +68,8 @@ static const struct target *find_target(struct arena *arena, const char *name) {
 static void translate(void *context) {
     struct translation *t = context;
     const struct target *target = find_target(&t->arena, t->target);
-    const struct ir_kernel *kernel = compile_kernel(&t->arena, t->module, &t->options);
+    const struct ir_kernel *kernel =
+        compile_prints(&t->arena, compile_kernel(&t->arena, t->module, &t->options), NULL);
     const char *code = target->to_binary ? target->to_binary(&t->arena, kernel, &t->size)
                                          : target->translate(&t->arena, kernel);
     if (!target->to_binary)

@@ -112,9 +112,15 @@ bool command_next_part(const weft_device *device, struct command *command) {
 /* The operands have been checked, except for their sizes. */
 static weft_status make_step(struct step *step, weft_kernel *kernel,
                              const struct kernel_operand *operands, weft_grid groups) {
-    for (size_t i = 0; i < kernel->entry.binding_count; i++) {
-        const weft_binding *binding = kernel->entry.bindings[i];
+    struct kernel_operand prints;
+    for (size_t i = 0; i < kernel->bound.binding_count; i++) {
+        const weft_binding *binding = kernel->bound.bindings[i];
         const struct kernel_operand *operand = &operands[i];
+        if (i == kernel->entry.binding_count) {
+            weft_buffer *buffer = kernel->device->prints.buffer;
+            prints = (struct kernel_operand){buffer, .size = buffer->size};
+            operand = &prints;
+        }
         TRY(check_size(kernel->device, binding, operand->size));
         kernel->ranges[i] = range_of(operand);
         kernel->lengths[i] = ir_runtime_length(binding->type, operand->size);
@@ -124,10 +130,10 @@ static weft_status make_step(struct step *step, weft_kernel *kernel,
     step->command = (struct command){COMMAND_DISPATCH,
                                      .dispatch = {kernel->native, kernel->ranges, kernel->lengths,
                                                   .grid = {groups.x, groups.y, groups.z},
-                                                  .entry = &kernel->entry}};
+                                                  .entry = &kernel->bound}};
     step->kernel = kernel;
     step->uses = kernel->uses;
-    step->use_count = kernel->entry.binding_count;
+    step->use_count = kernel->bound.binding_count;
     step->empty = !groups.x || !groups.y || !groups.z;
     size_part(kernel->device, &step->command);
     return step->empty ? WEFT_OK : check_grid(kernel, step->command.dispatch.grid);

@@ -62,7 +62,8 @@ weft_status restrictions_read(const weft_device_options *options,
                               struct restrictions *restrictions) {
     weft_device_options given;
     TRY(options_read(&given, sizeof given, options));
-    *restrictions = (struct restrictions){0, given.disabled_features, given.budget};
+    *restrictions =
+        (struct restrictions){0, given.disabled_features, given.budget, given.print_size};
     TRY(debugging_read(&given, &restrictions->debugger));
     uint32_t *excluded = &restrictions->excluded_backends;
     TRY(exclude_others("the options name no backend at", given.backends, excluded));

@@ -11,7 +11,7 @@ extern const struct backend *const backends[];
 struct restrictions {
     uint32_t excluded_backends; /* a bit for each of `backends` */
     uint32_t disabled_features;
-    uint64_t budget;
+    uint64_t budget, print_size;
     struct debugger debugger;
 };
 

@@ -95,7 +95,7 @@ static void keep_step(weft_batch *batch, struct step step) {
             hold_buffer(batch, step.uses[i].root);
     if (step.kernel) {
         hold_kernel(batch, step.kernel);
-        keep_bindings(&batch->arena, &step.command, step.kernel->entry.binding_count);
+        keep_bindings(&batch->arena, &step.command, step.kernel->bound.binding_count);
     }
     LIST_PUSH(&batch->arena, &batch->steps, step);
     LIST_PUSH(&batch->arena, &batch->numbers, batch->added);

@@ -33,6 +33,7 @@ weft_status device_open_backend(const struct backend *backend, const char *which
     mutex_init(&device->own_books);
     device->books = device_is_cpu(device) ? mutex_of_process() : &device->own_books;
     device->pool.budget = budget_choose(&device->info, restrictions->budget);
+    device->prints.size = restrictions->print_size;
     debugging_start(device, debugger);
     if (device->timing)
         trace_device(device);
@@ -56,6 +57,7 @@ static void give_back_all(weft_device *device) {
 void weft_device_release(weft_device *device) {
     if (!device || !reference_drop(&device->references) || device_is_inherited(device))
         return;
+    prints_free(device);
     give_back_all(device);
     timeline_free(device);
     device->backend->close(device->native);

@@ -25,6 +25,15 @@ static void make_ir(void *context) {
         build->ir = compile_indirect(&build->arena, build->ir);
 }
 
+static void add_prints(void *context) {
+    struct build *build = context;
+    uint32_t *ids = ARENA_ARRAY(&build->arena, uint32_t, build->ir->prints.count);
+    weft_status status = prints_prepare(build->kernel->device, build->ir, ids);
+    if (status != WEFT_OK)
+        arena_leave(&build->arena, status);
+    build->ir = compile_prints(&build->arena, build->ir, ids);
+}
+
 static weft_status check_limit(const weft_kernel *kernel, uint64_t needed, uint64_t allowed,
                                const char *unit) {
     if (needed <= allowed)
@@ -42,7 +51,7 @@ static weft_status check_limits(const weft_kernel *kernel) {
     TRY(check_limit(kernel, threads, device->info.max_workgroup_threads, "threads in a workgroup"));
     TRY(check_limit(kernel, kernel->info.workgroup_memory, device->info.max_workgroup_memory,
                     "bytes of workgroup memory"));
-    return check_limit(kernel, kernel->entry.binding_count, device->info.max_bindings, "bindings");
+    return check_limit(kernel, kernel->bound.binding_count, device->info.max_bindings, "bindings");
 }
 
 static weft_status check_features(const weft_kernel *kernel, const struct ir_kernel *ir) {
@@ -71,7 +80,7 @@ static void fill_arena(void *context) {
     const struct build *build = context;
     weft_kernel *kernel = build->kernel;
     struct arena *arena = &kernel->arena;
-    size_t count = kernel->entry.binding_count;
+    size_t count = kernel->bound.binding_count;
     const weft_binding **bindings = ARENA_ARRAY(arena, const weft_binding *, count);
     kernel->by_value = ARENA_ARRAY(arena, bool, count);
     kernel->operands = ARENA_ARRAY(arena, struct kernel_operand, count);
@@ -79,10 +88,12 @@ static void fill_arena(void *context) {
     kernel->uses = ARENA_ARRAY(arena, struct use, count);
     kernel->lengths = ARENA_ARRAY(arena, uint32_t, count);
     for (size_t i = 0; i < count; i++) {
-        bindings[i] = kernel->entry.bindings[i];
+        bindings[i] = kernel->bound.bindings[i];
+        if (i == kernel->entry.binding_count)
+            bindings[i] = arena_copy(arena, bindings[i], sizeof **bindings);
         kernel->by_value[i] = build->ir->variables.items[i].by_value;
     }
-    kernel->entry.bindings = bindings;
+    kernel->entry.bindings = kernel->bound.bindings = bindings;
     kernel->recipe = recipe_copy(arena, build->recipe);
 }
 
@@ -91,6 +102,9 @@ static weft_status build_kernel(struct build *build) {
     weft_device *device = kernel->device;
     TRY(arena_run(&build->arena, make_ir, build));
     kernel->entry = build->ir->entry;
+    if (build->ir->prints.count)
+        TRY(arena_run(&build->arena, add_prints, build));
+    kernel->bound = build->ir->entry;
     kernel->info.entry = &kernel->entry;
     kernel->info.workgroup_memory = ir_space_size(build->ir, IR_SPACE_WORKGROUP);
     TRY(check_limits(kernel));

@@ -7,6 +7,7 @@
 #include "runtime/backends.h"
 #include "runtime/kernel_cache.h"
 #include "runtime/memory_pool.h"
+#include "runtime/prints.h"
 #include "runtime/queue.h"
 #include "runtime/retire.h"
 #include "runtime/runtime.h"
@@ -20,7 +21,8 @@ struct weft_device {
     uint32_t disabled_features;
     uint64_t serial;
     struct debugger *debugger; /* NULL on a GPU */
-    unsigned generation;       /* of the process that opened it */
+    struct prints prints;
+    unsigned generation; /* of the process that opened it */
 
     /* Held while work is put together and submitted, which on a CPU is while it runs. */
     struct fork_mutex submitting;
@@ -58,6 +60,7 @@ struct weft_kernel {
     struct backend_kernel *native;
     weft_kernel_info info;
     weft_entry entry;
+    weft_entry bound;   /* with a last binding for the device's prints, if it has any */
     struct arena arena; /* holds the arrays below, which have an item for each binding */
     bool *by_value;
 

@@ -113,3 +113,63 @@ def test_subgroups_have_the_size_that_is_asked(weft, size):
 )
 def test_wrong_options_are_explained(weft, words, status, message):
     assert message in run(weft, "", "--groups", "1", *words, status=status).stderr
+
+
+def test_prints_come_before_the_results_and_survive_a_time_out(weft):
+    body = 'if id.x == 2 { debugPrintf("here %u", id.x); }\nwhile o[0] != 0 {}'
+    words = ["--groups", "1", "--timeout", "0.05"]
+    assert run(weft, body, *words, "o=0").stdout == "here 2\no = [0]\n"
+    done = run(weft, body, *words, "o=1", status=1)
+    assert done.stdout == "here 2\n"
+    assert done.stderr.startswith("k.wgsl:5:1: error: 'main' was stopped")
+
+
+def test_a_full_print_buffer_is_reported(weft):
+    words = ["--groups", "1", "o=0", "--print-size", "88"]
+    done = run(weft, 'debugPrintf("%u", o[0]);', *words)
+    assert done.stdout == "0\n" * 10 + "o = [0]\n"
+    assert "54 more messages" in done.stderr
+
+
+BODIES = """struct Body { id: u32, place: vec2f }
+@group(0) @binding(0) var<storage, read_write> bodies: array<Body>;
+@group(0) @binding(1) var<storage, read_write> x: array<f32>;
+@compute @workgroup_size(4) fn main(@builtin(global_invocation_id) id: vec3u) {
+    bodies[id.x] = Body(id.x, vec2(1, f32(id.x)));
+    x[id.x] = x[id.x] / 3;
+}"""
+
+
+def test_expect_names_the_first_difference(weft):
+    Path("k.wgsl").write_text(BODIES)
+    words = ["run", "k.wgsl", "--groups", "1", "bodies=zeros:4", "x=3,1,nan,inf"]
+    np.save("right.npy", np.array([1, 0.333334, np.nan, np.inf], np.float32))
+    done = weft(*words, "--expect", "x=right.npy", "--expect", "bodies[2].id=2")
+    assert (done.stdout, done.stderr) == ("", "")
+
+    def complaint(*options):
+        return weft(*words, *options, status=1).stderr
+
+    assert complaint("--expect", "x=right.npy", "--rtol", "1e-7") == (
+        "weft: x[1] is 0.33333334, but right.npy has 0.333334; 1 of 4 values differ\n"
+    )
+    weft(*words, "--expect", "x=right.npy", "--rtol", "0", "--atol", "1e-5")
+    assert "x[2] is nan" in complaint("--expect", "x=1,0.333333,0,-inf")
+    assert "x has 4 elements, but 1,2 has 2" in complaint("--expect", "x=1,2")
+    bodies = np.zeros(4, {"names": ["id", "place"], "formats": ["u4", "2f4"], "offsets": [0, 8]})
+    bodies["id"], bodies["place"] = range(4), [[1, 0], [1, 1], [1, 5], [2, 3]]
+    bodies.tofile("bodies.bin")
+    assert complaint("--expect", "bodies=bodies.bin").startswith("weft: bodies[2].place.y is 2")
+
+
+def test_compare_finds_what_depends_on_the_device(weft):
+    Path("k.wgsl").write_text("""enable subgroups;
+        @group(0) @binding(0) var<storage, read_write> o: array<u32>;
+        @compute @workgroup_size(32) fn main(@builtin(local_invocation_index) lid: u32) {
+            o[lid] += subgroupExclusiveAdd(1u);
+        }""")
+    words = ["run", "k.wgsl", "--groups", "1", "o=zeros:32", "--compare", "cpu:interp"]
+    assert not weft(*words, "--device", "cpu").stdout
+    assert weft(*words, "--subgroup-size", "8", status=1).stderr == (
+        "weft: o[8] is 0, but cpu:interp has 8; 24 of 32 values differ\n"
+    )

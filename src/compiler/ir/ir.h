@@ -9,7 +9,7 @@
 #define WEFT_IR_IR_H
 
 #include "base/dtype.h"
-#include "base/source.h"
+#include "compiler/print_format.h"
 #include "weft/module.h"
 
 /* An instruction's index, and the name of its result. 0 is none. */
@@ -142,6 +142,7 @@ struct ir_kernel {
     uint32_t subgroup_size;   /* on a CPU; 0 for the usual one */
     LIST(struct ir_variable) variables;
     LIST(struct ir_probe) probes;
+    LIST(struct print_format) prints;
     /* The type of each local. Its first use is a set, whose region holds all its other uses. */
     LIST(uint8_t) locals;
     LIST(struct ir_inst) insts; /* those with the op IR_NONE, as the first, are unused */

@@ -26,6 +26,7 @@ void ir_rewrite_begin(struct ir_rewrite *r, struct arena *arena, const struct ir
     r->b.kernel->precise = old->precise;
     r->b.kernel->device_features = old->device_features;
     r->b.kernel->subgroup_size = old->subgroup_size;
+    r->b.kernel->prints = old->prints; /* only lowering adds to them */
     LIST_FOR (i, &old->probes)
         LIST_PUSH(arena, &r->b.kernel->probes, old->probes.items[i]);
     LIST_FOR (i, &old->variables)

@@ -60,8 +60,8 @@ static struct shape shape_of(const struct analysis *a, const struct ir_inst *ins
         return a->result.locals[inst->immediate];
     if (inst->op == IR_ANY_LANE && a->scope == ACROSS_GANG)
         return uniform;
-    if (inst->op == IR_ATOMIC || inst->op == IR_LANES_BELOW || ir_is(inst, IR_SUBGROUP) ||
-        (ir_is(inst, IR_ACCESS) && inst->immediate))
+    if (inst->op == IR_ATOMIC || inst->op == IR_PRINT || inst->op == IR_LANES_BELOW ||
+        ir_is(inst, IR_SUBGROUP) || (ir_is(inst, IR_ACCESS) && inst->immediate))
         return varying;
     if (inst->op == IR_ADDRESS)
         return a->kernel->variables.items[inst->immediate].space == IR_SPACE_PRIVATE ? varying

@@ -22,6 +22,11 @@ struct ir_kernel *pass_promote_variables(struct arena *arena, const struct ir_ke
 /* Turns each declare into stores. */
 struct ir_kernel *pass_zero_private(struct arena *arena, const struct ir_kernel *kernel);
 
+/* Turns prints into atomic accesses to one more binding, laid out as print_format.h says. `ids` has
+ * one for each of the kernel's prints; NULL numbers them from 0. */
+struct ir_kernel *pass_write_prints(struct arena *arena, const struct ir_kernel *kernel,
+                                    const uint32_t *ids);
+
 /* For what a target lacks. */
 
 /* Has the invocations zero the workgroup's variables together. */

@@ -10,10 +10,11 @@ enum wgsl_phase { PHASE_CONST, PHASE_OVERRIDE, PHASE_RUNTIME };
 
 enum wgsl_expr_kind {
     EXPR_LITERAL, /* op: its scalar */
-    EXPR_NAME,    /* args: its template list */
-    EXPR_LIST,    /* only its args: case selectors, or the arguments of `var` or an attribute */
-    EXPR_UNARY,   /* op: its token */
-    EXPR_BINARY,  /* op: its token */
+    EXPR_STRING,
+    EXPR_NAME,   /* args: its template list */
+    EXPR_LIST,   /* only its args: case selectors, or the arguments of `var` or an attribute */
+    EXPR_UNARY,  /* op: its token */
+    EXPR_BINARY, /* op: its token */
     EXPR_ADDRESS,
     EXPR_DEREFERENCE,
     EXPR_INDEX,
@@ -38,6 +39,7 @@ struct wgsl_expr {
     union {
         struct wgsl_decl *decl;             /* what a name, member or call denotes */
         const struct wgsl_builtin *builtin; /* the overload of an operator or a builtin */
+        struct print_format *format;        /* of a string */
     };
 
     /* checked */
@@ -239,7 +241,7 @@ struct wgsl_module {
     struct wgsl_decls order;                 /* each after those that it uses */
 
     /* checked */
-    bool strict, precise;
+    bool strict, precise, prints;
     weft_module_info info;
 };
 

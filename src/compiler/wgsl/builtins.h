@@ -17,7 +17,8 @@ enum wgsl_builtin_flags {
     BUILTIN_UNIFORM_LAST = 1 << 8, /* its last argument must be uniform too */
     BUILTIN_TEXTURE = 1 << 9,
     BUILTIN_EXTENSION = 1 << 10, /* refused when strict */
-    BUILTIN_PRECISE = 1 << 11    /* only with `enable weft_precise` */
+    BUILTIN_PRECISE = 1 << 11,   /* only with `enable weft_precise` */
+    BUILTIN_PRINTS = 1 << 12     /* see print.c */
 };
 
 /* What a builtin demands of those arguments that are known before the kernel runs. */

@@ -150,6 +150,7 @@ const struct wgsl_module *wgsl_check(struct arena *arena, const struct source *s
     wgsl_check_entries(&c);
     wgsl_check_aliases(&c);
     wgsl_check_uniformity(&c);
+    module->info.prints = module->prints;
     module->info.warnings = c.warnings.items;
     module->info.warning_count = c.warnings.count;
     return module;

@@ -125,6 +125,10 @@ void wgsl_check_call(struct wgsl_checker *c, struct wgsl_expr *e) {
                   callee->decl ? wgsl_note(c->job, callee->decl->span, "it is declared here") : "");
     if (is_function && callee->count && !(builtin && builtin->whole == wgsl_expand_bitcast))
         WGSL_FAIL(c->job, callee->span, "'%s' takes no template arguments", callee->name->text);
+    if (builtin && builtin->flags & BUILTIN_PRINTS) {
+        wgsl_check_print(c, e);
+        return;
+    }
     for (uint32_t i = 0; i < e->count; i++)
         wgsl_check_value(c, e->args[i]);
     if (builtin)

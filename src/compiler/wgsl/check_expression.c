@@ -277,6 +277,8 @@ void wgsl_check_expr(struct wgsl_checker *c, struct wgsl_expr *e) {
         wgsl_use_scalar(c, e->span, e->op);
         e->type = wgsl_scalar_type(&c->types, e->op);
         break;
+    case EXPR_STRING:
+        WGSL_FAIL(c->job, e->span, "WGSL has no strings, but for the format of debugPrintf");
     case EXPR_NAME:
         check_name(c, e);
         break;

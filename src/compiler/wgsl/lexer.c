@@ -160,6 +160,19 @@ static struct wgsl_token lex_symbol(const struct wgsl_lexer *lexer, uint32_t sta
     return token;
 }
 
+/* Only debugPrintf takes one. Its escapes are read with its format. */
+static struct wgsl_token lex_string(struct wgsl_lexer *lexer, uint32_t start) {
+    const char *text = lexer->job->source->text;
+    bool escaped = false;
+    for (uint32_t at = start + 1, point; text[at] && !source_line_break(text + at);
+         at += decode(lexer, at, &point)) {
+        if (text[at] == '"' && !escaped)
+            return (struct wgsl_token){.kind = TOKEN_STRING, .span = {start, at + 1 - start}};
+        escaped = text[at] == '\\' && !escaped;
+    }
+    WGSL_FAIL(lexer->job, ((struct span){start, 1}), "this string does not end on its line");
+}
+
 static struct wgsl_token lex_token(struct wgsl_lexer *lexer) {
     const struct source *source = lexer->job->source;
     uint32_t start = skip_blanks(lexer, lexer->at);
@@ -170,7 +183,7 @@ static struct wgsl_token lex_token(struct wgsl_lexer *lexer) {
         return wgsl_lex_number(lexer->job, start);
     if (wgsl_is_word_character(text[0]) || text[0] & 0x80)
         return lex_word(lexer, start);
-    return lex_symbol(lexer, start);
+    return text[0] == '"' ? lex_string(lexer, start) : lex_symbol(lexer, start);
 }
 
 static void drop_candidates_here(struct wgsl_lexer *lexer) {

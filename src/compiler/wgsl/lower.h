@@ -86,6 +86,10 @@ const struct wgsl_value *wgsl_lower_part(struct wgsl_lowerer *l, const struct wg
 ir_value wgsl_spill(struct wgsl_lowerer *l, const struct wgsl_type *type,
                     const struct wgsl_value *value);
 
+/* print.c */
+
+void wgsl_lower_print(struct wgsl_lowerer *l, const struct wgsl_expr *call);
+
 /* overrides.c */
 
 /* Gives a value to each override that the entry point uses. */

@@ -181,7 +181,10 @@ static const struct wgsl_value *lower_by_kind(struct wgsl_lowerer *l, const stru
     default:
         if (e->kind == EXPR_BUILTIN && e->builtin->signature[0] == 'P')
             return lower_uniform_load(l, e, wgsl_lower_pointer(l, e->args[0]));
-        return lower_call(l, e);
+        if (e->kind != EXPR_BUILTIN || !(e->builtin->flags & BUILTIN_PRINTS))
+            return lower_call(l, e);
+        wgsl_lower_print(l, e);
+        return NULL;
     }
 }
 

@@ -10,6 +10,7 @@ enum wgsl_token_kind {
     TOKEN_NAME,
     TOKEN_RESERVED,
     TOKEN_NUMBER,
+    TOKEN_STRING,
     TOKEN_COMPOUND_ASSIGN,
 #define KEYWORD(NAME, text) TOKEN_##NAME,
 #define SYMBOL KEYWORD

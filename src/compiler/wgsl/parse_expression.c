@@ -91,6 +91,8 @@ static struct wgsl_expr *parse_primary(struct wgsl_parser *p) {
         return wgsl_new_literal(p, p->token->detail, p->token->bits);
     if (wgsl_sees(p, TOKEN_TRUE) || wgsl_sees(p, TOKEN_FALSE))
         return wgsl_new_literal(p, WEFT_BOOL, wgsl_sees(p, TOKEN_TRUE));
+    if (wgsl_accept(p, TOKEN_STRING))
+        return wgsl_new_expr(p, EXPR_STRING, p->last, 0);
     if (wgsl_accept(p, TOKEN_OPEN_PAREN))
         return parse_parenthesized(p);
     struct wgsl_expr *name = parse_name(p, "an expression");

@@ -108,6 +108,7 @@ static weft_status prepare(struct marcher *marcher, const struct isosurface_requ
     if (!marcher->cut.in_place)
         TRY(bind_new(marcher, VALUES, sizes->values, NULL));
     TRY(bind_new(marcher, MASK, sizes->mask, NULL));
+    TRY(weft_buffer_fill(marcher->buffers[MASK], 0, sizes->mask, 0));
     TRY(bind_new(marcher, OFFSETS, sizes->mask, NULL));
     TRY(bind_new(marcher, BLOCKS, sizes->blocks, NULL));
     marcher->operands[SLAB] =

@@ -52,9 +52,11 @@ static struct cut measure(const struct field_source *field, size_t level_count, 
     const weft_lattice *lattice = &field->lattice;
     uint64_t planes = MIN(cut.planes + HALO_PLANES, lattice->counts[0]);
     uint64_t words = level_words(lattice, planes) * level_count;
-    cut.sizes =
-        (struct slab_sizes){planes * plane_points(lattice) * weft_dtype_size(field->dtype),
-                            words * sizeof(uint32_t), words / BLOCK_WORDS * 2 * sizeof(uint32_t)};
+    /* The last words' neighbours are read, and then masked off, as any others' are. */
+    uint64_t beyond = plane_words(lattice) + lattice->counts[2] + 1;
+    cut.sizes = (struct slab_sizes){planes * plane_points(lattice) * weft_dtype_size(field->dtype),
+                                    (words + beyond) * sizeof(uint32_t),
+                                    words / BLOCK_WORDS * 2 * sizeof(uint32_t)};
     uint64_t tables = buffer_footprint(cut.sizes.blocks) +
                       buffer_footprint(CASE_COUNT * sizeof(struct cell_case)) +
                       buffer_footprint(level_count * 2 * sizeof(double));
