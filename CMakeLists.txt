@@ -41,6 +41,10 @@ set_target_properties(weft_tool PROPERTIES OUTPUT_NAME weft EXPORT_NAME tool)
 target_link_libraries(weft_tool PRIVATE weft_static)
 add_executable(weft::tool ALIAS weft_tool)
 
+if(SKBUILD) # a wheel
+  add_subdirectory(python)
+  return()
+endif()
 if(WEFT_INSTALL)
   include(cmake/install.cmake)
 else()
@@ -61,6 +65,7 @@ foreach(source ${example_sources})
 endforeach()
 
 add_subdirectory(bench)
+add_subdirectory(python)
 if(WEFT_TESTS)
   enable_testing()
   add_subdirectory(tests)

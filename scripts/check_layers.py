@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 LAYERS = ["base", "compiler", "backend", "runtime", "plan", "io", "formula", "graph", "science"]
-OUTSIDE = ["include", "cli", "examples"]
+OUTSIDE = ["include", "cli", "examples", "python"]
 
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 SYSTEM_HEADER = re.compile(r"sys/.*|(dirent|dlfcn|fcntl|glob|pthread|sched|signal|spawn|unistd)\.h")

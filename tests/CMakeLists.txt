@@ -1,5 +1,4 @@
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
-find_program(WEFT_PYTHON python3 DOC "A Python with pytest and NumPy, for the tool's tests")
 
 # Tests keep out of the user's own cache. CUDA's driver maps memory in ASan's shadow gap.
 function(weft_add_test name)
@@ -97,15 +96,24 @@ endforeach()
 # Each LAYER/test_NAME.py is run by pytest as the test LAYER_NAME, with the tool's path in $WEFT.
 execute_process(COMMAND ${WEFT_PYTHON} -c "import numpy, pytest" RESULT_VARIABLE python_lacks
                 OUTPUT_QUIET ERROR_QUIET)
+set(pytest ${WEFT_PYTHON} -m pytest -q -rfEs -p no:cacheprovider --confcutdir ${CMAKE_CURRENT_SOURCE_DIR})
+if(WEFT_SANITIZE MATCHES "address")
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE sanitizer
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.py)
 foreach(script ${scripts})
   string(REGEX REPLACE ".*/(.*)/test_(.*)\\.py$" "\\1_\\2" name ${script})
-  if(python_lacks)
-    weft_add_test(${name} ${CMAKE_COMMAND} -E echo "SKIPPED ${name}: it needs pytest and NumPy")
+  if(python_lacks OR (name MATCHES "^python_" AND NOT TARGET weft_python))
+    weft_add_test(${name} ${CMAKE_COMMAND} -E echo
+                  "SKIPPED ${name}: it needs pytest and NumPy, and for the package Python's headers")
     set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+  elseif(name MATCHES "^python_" AND WEFT_SANITIZE)
+    # Python can load a sanitized extension only after the sanitizer, and itself frees little at exit.
+    weft_add_test(${name} env LD_PRELOAD=${sanitizer} ASAN_OPTIONS=detect_leaks=0:protect_shadow_gap=0
+                  WEFT_TEST_DEVICES=cpu:interp ${pytest} --capture=sys ${script})
   else()
-    weft_add_test(${name} ${WEFT_PYTHON} -m pytest -q -rfEs -p no:cacheprovider --confcutdir ${CMAKE_CURRENT_SOURCE_DIR}
-                  ${script})
+    weft_add_test(${name} ${pytest} ${script})
   endif()
 endforeach()
 

@@ -1,0 +1,51 @@
+"""Array formulas and WGSL kernels on any processor.
+
+>>> weft.evaluate("gain * sin(x)", {"x": x, "gain": 2.5})
+"""
+
+from . import _core
+from ._core import evaluate
+from ._device import Device, DeviceArray, DeviceInfo, Ticket, Timing, Usage, devices
+from ._errors import (
+    ArgumentError,
+    DeviceError,
+    Error,
+    FallbackWarning,
+    FileError,
+    OutOfMemoryError,
+    SourceError,
+    UnavailableError,
+    UnsupportedError,
+)
+from ._formula import Formula
+from ._job import JobOptions, Plan, PlanStep, Progress
+
+__version__ = _core.version
+__all__ = [
+    "ArgumentError",
+    "Device",
+    "DeviceArray",
+    "DeviceError",
+    "DeviceInfo",
+    "Error",
+    "FallbackWarning",
+    "FileError",
+    "Formula",
+    "JobOptions",
+    "OutOfMemoryError",
+    "Plan",
+    "PlanStep",
+    "Progress",
+    "SourceError",
+    "Ticket",
+    "Timing",
+    "UnavailableError",
+    "UnsupportedError",
+    "Usage",
+    "devices",
+    "evaluate",
+]
+
+# Tracebacks and pickles then give the public names, so the private modules are free to change.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,302 @@
+"""Devices, and the arrays that live on them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core
+from ._arrays import view_of
+from ._errors import decode
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+    Shape = int | tuple[int, ...]
+
+
+class DeviceInfo(SimpleNamespace):
+    """A processor, as `weft devices --json` lists it. Sizes are in bytes, and 0 if unknown."""
+
+    id: str
+    backend: str
+    name: str
+    capability: str
+    kind: str
+    features: list[str]
+    compute_units: int
+    memory: int
+    free_memory: int
+    subgroup_size: int
+    max_workgroup_threads: int
+    max_workgroup_memory: int
+    max_binding_size: int
+    binding_alignment: int
+    max_bindings: int
+    uuid: str | None
+    same_as: str | None
+    """The id of an earlier entry for the same card."""
+
+
+class DeviceList(list[DeviceInfo]):
+    missing: list[tuple[str, str]]
+    """Each backend that cannot be used, with the reason and the remedy."""
+
+    def __repr__(self) -> str:
+        rows = [(device.id, f"{device.name} ({device.kind})") for device in self]
+        rows += [(backend, f"missing: {reason}") for backend, reason in self.missing]
+        return "\n".join(f"{name:10} {text}" for name, text in rows)
+
+
+def devices() -> DeviceList:
+    """Loads every driver that is installed, and lists its devices, best first."""
+    present, missing = _core.device_list()
+    found = DeviceList(DeviceInfo(**fields) for fields in present)
+    found.missing = [(backend, decode(reason)) for backend, reason in missing]
+    return found
+
+
+class Usage(SimpleNamespace):
+    """In bytes. A device holds used + staging + pooled, which never passes its budget."""
+
+    budget: int
+    used: int
+    staging: int
+    pooled: int
+    free: int
+    peak: int
+    allocations: int
+    """How many times the driver has been asked for memory."""
+    utilisation: float
+
+
+class Timing(SimpleNamespace):
+    """All steps of one name, by the device's own clock."""
+
+    count: int
+    seconds: float
+    shortest: float
+    longest: float
+
+
+class Ticket:
+    """A point in one device's work."""
+
+    def __init__(self, device: Device, number: int) -> None:
+        self._device, self._number = device, number
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Blocks until the point is reached, or returns False after `timeout` seconds."""
+        seconds = math.inf if timeout is None else timeout
+        return _core.device_wait_for(self._device.id, self._number, seconds)
+
+    def done(self) -> bool:
+        return self.wait(0)
+
+
+class Device:
+    """The process's one handle for a processor, which jobs that name or choose it use too.
+
+    Its id is "BACKEND", "BACKEND:INDEX", "cpu:interp" or "cpu:native". "auto" is the one that
+    $WEFT_DEVICE names, or else the best.
+    """
+
+    def __init__(self, id: str | Device | DeviceInfo = "auto") -> None:
+        wanted = device_id(id)
+        self.info = DeviceInfo(**_core.device_info(None if wanted == "auto" else wanted))
+        self.id = self.info.id
+
+    def empty(self, shape: Shape, dtype: DTypeLike = float) -> DeviceArray:
+        return _core.array_create(self.id, _model(shape, dtype), False)
+
+    def zeros(self, shape: Shape, dtype: DTypeLike = float) -> DeviceArray:
+        return _core.array_create(self.id, _model(shape, dtype), True)
+
+    def array(self, values: Any) -> DeviceArray:
+        """A copy on this device, in C order."""
+        source = _as_array(values)
+        array = self.empty(source.shape, source.dtype.newbyteorder("="))
+        array.write(source)
+        return array
+
+    def wait(self) -> None:
+        """Blocks until all work given to the device so far has finished."""
+        _core.device_wait(self.id)
+
+    def mark(self) -> Ticket:
+        """A ticket for all work given to the device so far."""
+        return Ticket(self, _core.device_mark(self.id))
+
+    def usage(self) -> Usage:
+        return Usage(**_core.device_usage(self.id))
+
+    def set_budget(self, budget: int | float | str | None) -> None:
+        """Bounds all that the device holds, and starts the peak anew. None is the default."""
+        _core.device_set_budget(self.id, budget)
+
+    def trim(self) -> None:
+        """Waits, then gives back pooled memory and cached kernels."""
+        _core.device_trim(self.id)
+
+    @contextmanager
+    def timing(self) -> Iterator[dict[str, Timing]]:
+        """Times the steps of a with block. The dict is filled, most time first, when it ends."""
+        timings: dict[str, Timing] = {}
+        _core.device_set_timing(self.id, True)
+        try:
+            yield timings
+        finally:
+            _core.device_set_timing(self.id, False)
+            timings.update((name, Timing(**row)) for name, row in _core.device_timings(self.id))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Device) and other.id == self.id
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Device, (self.id,)
+
+    def __repr__(self) -> str:
+        return f"Device({self.id!r})"
+
+
+def device_id(device: str | Device | DeviceInfo) -> str:
+    if isinstance(device, Device | DeviceInfo):
+        return device.id
+    if not isinstance(device, str):
+        raise TypeError(f"a device is a Device or an id such as 'cuda:0', not {device!r}")
+    return device
+
+
+def _model(shape: Shape, dtype: DTypeLike, strides: tuple[int, ...] | None = None) -> NDArray[Any]:
+    """An array for NumPy to work out layouts on. It has no memory, so it must never be read."""
+    dtype = np.dtype(dtype)
+    if dtype.hasobject or not dtype.itemsize:
+        raise TypeError(f"a device cannot hold elements of the dtype {dtype}")
+    if isinstance(shape, int | np.integer):
+        shape = (shape,)
+    if min(shape, default=0) < 0:
+        raise ValueError(f"the shape {shape} has a negative length")
+    interface = {
+        "version": 3,
+        "data": (MODEL_ADDRESS, True),
+        "shape": tuple(shape),
+        "strides": strides,
+        "typestr": f"|V{dtype.itemsize}",
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface)).view(dtype)
+
+
+MODEL_ADDRESS = 1 << 30
+
+
+def _as_array(values: Any) -> NDArray[Any] | DeviceArray:
+    return values if isinstance(values, DeviceArray) else view_of(values, "values", False)
+
+
+class DeviceArray(_core.Array):
+    """An array in a device's memory. Formulas over it run there, and leave their results there."""
+
+    __slots__ = ()
+
+    @property
+    def device(self) -> Device:
+        return Device(self._device_id)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def numpy(self) -> NDArray[Any]:
+        """A copy on the host. It waits for the work that writes the array."""
+        host = np.empty(self.shape, self.dtype)
+        if self.contiguous:
+            _core.array_transfer(self, host, False)
+        else:
+            _core.evaluate("x", {"x": self}, host)
+        return host
+
+    def write(self, values: Any) -> None:
+        """Replaces the elements, after the work so far, with values that broadcast to them."""
+        if self.readonly:
+            raise ValueError("the array is read-only")
+        source = _as_array(values)
+        if isinstance(source, DeviceArray):
+            _core.evaluate("x", {"x": source._viewed(np.broadcast_to, self.shape)}, self)
+            return
+        if isinstance(values, int | float | list | tuple):
+            source = np.asarray(values, self.dtype)
+        if source.dtype.newbyteorder("=") != self.dtype.newbyteorder("="):
+            raise TypeError(f"the array's dtype is {self.dtype}, and the values' {source.dtype}")
+        source = np.broadcast_to(source, self.shape)
+        if self.dtype.names:
+            source = np.ascontiguousarray(source, self.dtype)
+        if self.contiguous and source.flags.c_contiguous and source.dtype == self.dtype:
+            _core.array_transfer(self, source, True)
+        else:
+            _core.evaluate("x", {"x": source}, self)
+
+    def _viewed(self, change: Any, *arguments: Any, **keywords: Any) -> DeviceArray:
+        view = change(_model(self.shape, self.dtype, self.strides), *arguments, **keywords)
+        offset = view.ctypes.data - MODEL_ADDRESS if view.size else 0
+        return _core.array_view(self, view, offset)
+
+    def __getitem__(self, index: Any) -> DeviceArray:
+        """A view, by integers, slices, None, ... or the name of a field."""
+        if not isinstance(index, str):
+            index = index if isinstance(index, tuple) else (index,)
+            basic = int | np.integer | slice | type(None) | type(...)
+            if not all(isinstance(part, basic) and not isinstance(part, bool) for part in index):
+                raise IndexError("a DeviceArray is indexed by integers, slices, None and ...")
+            if ... not in index:  # which makes NumPy give a view even of one element
+                index = (*index, ...)
+        return self._viewed(np.ndarray.__getitem__, index)
+
+    def __setitem__(self, index: Any, values: Any) -> None:
+        self[index].write(values)
+
+    def reshape(self, *shape: Any) -> DeviceArray:
+        """A view of consecutive elements in another shape."""
+        if not self.contiguous:
+            raise ValueError("the elements are not consecutive; copy them with device.array()")
+        return self._viewed(np.ndarray.reshape, *shape)
+
+    @property
+    def T(self) -> DeviceArray:
+        return self._viewed(np.transpose)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("an array of rank 0 has no length")
+        return self.shape[0]
+
+    def __bool__(self) -> bool:
+        return bool(self.numpy())
+
+    def __int__(self) -> int:
+        return int(self.numpy())
+
+    def __float__(self) -> float:
+        return float(self.numpy())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a DeviceArray reaches NumPy only by a copy")
+        return np.asarray(self.numpy(), dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a DeviceArray stays in its process; pickle its numpy()")
+
+    def __repr__(self) -> str:
+        return f"DeviceArray(shape={self.shape}, dtype={self.dtype}, device={self._device_id!r})"
