@@ -17,7 +17,7 @@ def measure(session: Session) -> Table:
         sanitizing = session.open("cpu:interp")
     table = Table(
         "Sanitizing",
-        f"{plain.name}; {plain.compute_units} cores. Target: at most {MOST}x the plain interpreter.",
+        f"{plain.name}; {plain.compute_units} cores. Target: at most {MOST}x `cpu:interp` alone.",
         ["kernel", "size", "plain, ms", "sanitized, ms", "ratio"],
     )
     for name, recipe in RECIPES.items():
