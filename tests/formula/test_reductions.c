@@ -174,6 +174,8 @@ static void outputs_of_several_shapes_may_overlap_inputs(void **state) {
 
 static void no_64_bit_type_is_needed(void **state) {
     (void)state;
+    if (!strcmp(test_device_id, "simulated"))
+        skip_because("the simulated GPU cannot be opened with fewer features");
     weft_device *device = test_device;
     weft_device_options without = {sizeof without,
                                    .disabled_features = WEFT_FEATURE_F64 | WEFT_FEATURE_I64};

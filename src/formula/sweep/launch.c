@@ -11,14 +11,17 @@ static struct kernel_operand range_of(const struct launch *launch, const struct 
     if (form->arrays[index].kind == ARRAY_STATES)
         return (struct kernel_operand){array->buffer, .size = weft_buffer_get_size(array->buffer)};
     struct byte_range span = array_span(array, launch->domain.rank, launch->domain.extents);
+    /* The last vector is bound whole, though only its elements are touched. */
+    if (form->arrays[index].kind == ARRAY_VECTORS)
+        span.end =
+            (int64_t)round_up((uint64_t)span.end, form->lanes * weft_dtype_size(array->dtype));
     if (array->data)
         return (struct kernel_operand){.host = (char *)array->data + span.start,
                                        .size = (uint64_t)(span.end - span.start)};
     uint64_t start = array->offset + (uint64_t)span.start, end = array->offset + (uint64_t)span.end;
     start &= ~(sweep_alignment(sweeper) - 1);
-    /* A device that checks ranges needs the last vector or word whole, and its buffers have room.
-     */
-    end = (end + VECTOR_BYTES - 1) & ~(uint64_t)(VECTOR_BYTES - 1);
+    /* So is the last word, for a device that emulates bytes. Its buffers have the room. */
+    end = round_up(end, sizeof(uint32_t));
     if (array->buffer)
         end = MIN(end, buffer_reach(array->buffer));
     return (struct kernel_operand){array->buffer, NULL, start, end - start};
