@@ -1,0 +1,123 @@
+#include "graph/product/method.h"
+
+#include "runtime/runtime.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    THIN = 4,           /* a side of up to this many is a few vectors, and not worth tiles */
+    USUAL_UNITS = 32,   /* for a GPU that does not say */
+    UNIT_THREADS = 1024 /* that keep one unit's loads in flight */
+};
+
+/* With the share of a unit's peak that each reached on large products, on an H200. */
+static const struct candidate {
+    struct tiling tiling;
+    double efficiency;
+} candidates[] = {
+    {{128, 128, 16, 8, 8, 1}, 0.70}, {{128, 64, 16, 8, 8, 1}, 0.68}, {{64, 64, 16, 8, 4, 1}, 0.55},
+    {{64, 64, 8, 4, 4, 1}, 0.40},    {{32, 64, 32, 4, 4, 2}, 0.42},  {{32, 32, 32, 4, 4, 4}, 0.40},
+    {{16, 32, 64, 4, 4, 8}, 0.35},   {{32, 32, 8, 4, 4, 1}, 0.30},   {{16, 16, 16, 4, 4, 4}, 0.20},
+};
+
+static uint64_t units_of(const struct product_target *target) {
+    uint32_t units = weft_device_get_info(target->device)->compute_units;
+    return units ? units : USUAL_UNITS;
+}
+
+static uint32_t power_of_two_below(uint64_t most) {
+    return 1u << (63 - __builtin_clzll(MAX(MIN(most, UINT32_MAX), 1)));
+}
+
+static uint64_t tile_count(const struct problem *p, const struct tiling *t) {
+    return divide_up(p->m, t->rows) * divide_up(p->n, t->columns) * problem_batch_count(p);
+}
+
+/* In a unit's cycles. A step is no sooner than its loads, however little it has to multiply. */
+static double estimate(const struct problem *p, const struct candidate *c, uint64_t units,
+                       uint64_t parts) {
+    enum { LANES = 128, LOAD_CYCLES = 700, RESIDENT = 4, JOIN_CYCLES = 4000 };
+    const struct tiling *t = &c->tiling;
+    double turns = (double)divide_up(tile_count(p, t) * parts, units);
+    double steps = (double)divide_up(divide_up(p->k, parts), t->depth);
+    double step = (double)t->rows * t->columns * t->depth / LANES / c->efficiency;
+    double joined = (double)(p->m * p->n * problem_batch_count(p) * parts) / (double)units;
+    return (steps + 1) * fmax(turns * step, ceil(turns / RESIDENT) * LOAD_CYCLES) +
+           (parts > 1 ? JOIN_CYCLES + joined : 0);
+}
+
+static bool fits(const struct limits *limits, const struct problem *p, const struct tiling *t) {
+    uint64_t sum_bytes = weft_dtype_size(p->dtype) * t->thread_rows * t->thread_columns;
+    return tiling_threads(t) <= limits->max_workgroup_threads && sum_bytes <= 256 &&
+           tiling_bytes(t, p) <= limits->max_workgroup_memory;
+}
+
+static bool choose_tiles(const struct product_target *target, const struct problem *p,
+                         struct method *method) {
+    uint64_t units = units_of(target);
+    double best = INFINITY;
+    for (const struct candidate *c = candidates; c < candidates + COUNT_OF(candidates); c++) {
+        const struct tiling *t = &c->tiling;
+        if (!fits(target->limits, p, t))
+            continue;
+        uint64_t most_parts = MIN(divide_up(p->k, t->depth), 4 * units / tile_count(p, t));
+        for (uint64_t parts = 1; parts <= MAX(most_parts, 1); parts *= 2) {
+            double cycles = estimate(p, c, units, parts);
+            if (cycles >= best)
+                continue;
+            best = cycles;
+            *method = (struct method){*t};
+            if (parts > 1)
+                method->part = round_up(divide_up(p->k, parts), t->depth);
+        }
+    }
+    return best < INFINITY;
+}
+
+/* Slices come first where they make loads consecutive, and else only to fill the device. */
+static struct method choose_gpu_strips(const struct product_target *target,
+                                       const struct problem *p) {
+    enum { THREADS = 256, WARP = 32, LEAST_TERMS = 4, LEAST_PART_TERMS = 32 };
+    const struct limits *limits = target->limits;
+    struct strips s = {(uint32_t)MIN(p->m, THIN), 1, (uint32_t)p->n,
+                       power_of_two_below(MIN(limits->max_workgroup_threads, THREADS)), 1};
+    uint64_t teams = divide_up(p->m, s.rows) * p->n * problem_batch_count(p);
+    uint64_t wanted = divide_up(units_of(target) * UNIT_THREADS, teams);
+    bool along_k = !problem_runs_along_rows(p, PRODUCT_B);
+    uint64_t most = along_k ? s.threads : s.threads / MIN(MIN(p->n, WARP), s.threads);
+    if ((uint64_t)s.threads * s.rows * weft_dtype_size(p->dtype) <= limits->max_workgroup_memory)
+        s.slices = power_of_two_below(
+            MIN(MIN(along_k ? MAX(wanted, WARP) : wanted, most), p->k / LEAST_TERMS));
+    uint64_t parts = MIN(wanted / s.slices, p->k / s.slices / LEAST_PART_TERMS);
+    return (struct method){.strips = s,
+                           .part = parts > 1 && !p->without_a ? divide_up(p->k, parts) : 0};
+}
+
+/* The sums fill most of the vector registers, and each element of a or b is used several times. */
+static struct method choose_cpu_strips(const struct product_target *target,
+                                       const struct problem *p) {
+    enum { LEAST_LANES = 8, WIDTH = 32, WORTH_PACKING = 8 };
+    uint32_t threads = power_of_two_below(MIN(target->limits->max_workgroup_threads, WIDTH));
+    bool has_32_registers = !strcmp(weft_device_get_info(target->device)->capability, "avx512");
+    uint32_t rows = (uint32_t)MIN(p->m, has_32_registers ? 8 : 6);
+    if (p->n < LEAST_LANES)
+        return (struct method){.strips = {rows, 1, (uint32_t)p->n, threads, 1}};
+    uint32_t columns = p->n >= 2 * LEAST_LANES ? 2 : 1;
+    uint32_t width = power_of_two_below(MIN(p->n / columns, WIDTH));
+    const struct matrix *b = &p->arrays[PRODUCT_B];
+    return (struct method){.strips = {rows, columns, width, MIN(threads, width), 1, true},
+                           .packs = p->m >= WORTH_PACKING && p->k && b->column_stride != 1};
+}
+
+struct method method_choose(const struct product_target *target, struct problem *p) {
+    bool thin = MIN(p->m, p->n) <= THIN;
+    if (!p->without_a && (thin ? p->m > p->n : !problem_runs_along_rows(p, PRODUCT_RESULT)))
+        problem_transpose(p);
+    if (device_is_cpu(target->device) && !target->as_gpu)
+        return choose_cpu_strips(target, p);
+    struct method method;
+    if (!thin && p->k && choose_tiles(target, p, &method))
+        return method;
+    return choose_gpu_strips(target, p);
+}
