@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include "base/cgroup.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/path.h"
@@ -56,7 +57,7 @@ uint64_t process_physical_memory(void) {
     return pages > 0 ? (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
 }
 
-uint64_t process_available_memory(void) {
+static uint64_t machines_available_memory(void) {
     static const char label[] = "MemAvailable:";
     char text[256] = ""; /* it is the third line */
     int file = open("/proc/meminfo", O_RDONLY | O_CLOEXEC);
@@ -65,6 +66,13 @@ uint64_t process_available_memory(void) {
     const char *line = read(file, text, sizeof text - 1) > 0 ? strstr(text, label) : NULL;
     close(file);
     return line ? 1024 * (uint64_t)strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
+uint64_t process_available_memory(void) {
+    uint64_t machines = machines_available_memory(), groups = cgroup_free_memory(OWN_CGROUPS);
+    /* A group that is at its limit may still swap, and 0 would mean that nothing is known. */
+    const uint64_t least = 16 << 20;
+    return MIN(machines, MAX(groups, least));
 }
 
 /* This process's environment, with `setting` (NAME=VALUE, optional) in place of its namesake. */

@@ -20,7 +20,8 @@ struct host_name process_host_name(void);
 /* The machine's memory in bytes. */
 uint64_t process_physical_memory(void);
 
-/* What of it could be had without swapping, or 0 if the system does not say. */
+/* What of it could be had without swapping, within the limit of the process's control group, or 0
+ * if the system does not say. */
 uint64_t process_available_memory(void);
 
 enum process_state {

@@ -91,8 +91,4 @@ uint64_t thread_default_stack_size(void);
  * so keep the answer. */
 unsigned thread_core_count(void);
 
-/* The cores' worth of time that the control groups listed in the file `membership` grant, with
- * their hierarchies mounted under `mount`. UINT_MAX if there is no quota. */
-unsigned thread_cgroup_quota(const char *membership, const char *mount);
-
 #endif

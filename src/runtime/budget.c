@@ -15,6 +15,8 @@ uint64_t budget_choose(const weft_device_info *info, uint64_t wanted) {
         return MIN(wanted, largest_budget);
     uint64_t free = info->free_memory ? info->free_memory : info->memory;
     if (!free)
+        free = process_available_memory();
+    if (!free)
         free = process_physical_memory();
     return info->kind == WEFT_DEVICE_DISCRETE_GPU ? free / 10 * 9 : free / 4 * 3;
 }

@@ -1,9 +1,9 @@
+#include "base/cgroup.h"
 #include "base/clock.h"
 #include "base/process.h"
 #include "base/thread.h"
 #include "support/folder.h"
 
-#include <limits.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -75,23 +75,47 @@ static void a_fork_starts_a_generation(void **state) {
     assert_int_equal(process_generation(), parent);
 }
 
+static const struct cgroups fake_groups = {"groups", "."};
+
 static void the_tightest_quota_of_a_group_and_its_ancestors_counts(void **state) {
     (void)state;
     assert_int_equal(mkdir("a", 0700), 0);
     assert_int_equal(mkdir("a/b", 0700) | mkdir("cpu", 0700), 0);
     file_put("groups", "0::/a/b\n");
     file_put("a/b/cpu.max", "max 100000\n");
-    assert_int_equal(thread_cgroup_quota("groups", "."), UINT_MAX);
+    assert_int_equal(cgroup_cores(fake_groups), UINT64_MAX);
     file_put("a/cpu.max", "250000 100000\n");
     file_put("cpu.max", "800000 100000\n");
-    assert_int_equal(thread_cgroup_quota("groups", "."), 3);
+    assert_int_equal(cgroup_cores(fake_groups), 3);
 
     file_put("groups", "3:cpuset:/\n2:cpu,cpuacct:/not/mounted/here\n");
     file_put("cpu/cpu.cfs_period_us", "100000\n");
     file_put("cpu/cpu.cfs_quota_us", "-1\n");
-    assert_int_equal(thread_cgroup_quota("groups", "."), UINT_MAX);
+    assert_int_equal(cgroup_cores(fake_groups), UINT64_MAX);
     file_put("cpu/cpu.cfs_quota_us", "50000\n");
-    assert_int_equal(thread_cgroup_quota("groups", "."), 1);
+    assert_int_equal(cgroup_cores(fake_groups), 1);
+}
+
+static void a_groups_memory_is_free_up_to_its_limit(void **state) {
+    (void)state;
+    assert_int_equal(mkdir("a", 0700), 0);
+    assert_int_equal(mkdir("a/b", 0700) | mkdir("memory", 0700), 0);
+    file_put("groups", "0::/a/b\n");
+    file_put("a/b/memory.max", "max\n");
+    assert_int_equal(cgroup_free_memory(fake_groups), UINT64_MAX);
+    file_put("a/memory.max", "9000\n");
+    file_put("a/memory.current", "9500\n");
+    assert_int_equal(cgroup_free_memory(fake_groups), 0);
+    file_put("a/memory.stat", "anon 5000\nfile 4500\ninactive_file 3000\nactive_file 1000\n");
+    assert_int_equal(cgroup_free_memory(fake_groups), 3500);
+
+    file_put("groups", "4:memory:/not/mounted/here\n1:cpu:/\n");
+    file_put("memory/memory.limit_in_bytes", "9223372036854771712\n");
+    assert_int_equal(cgroup_free_memory(fake_groups), UINT64_MAX);
+    file_put("memory/memory.limit_in_bytes", "8000\n");
+    file_put("memory/memory.usage_in_bytes", "7000\n");
+    file_put("memory/memory.stat", "inactive_file 1\ntotal_inactive_file 500\n");
+    assert_int_equal(cgroup_free_memory(fake_groups), 1500);
 }
 
 #ifdef __linux__
@@ -117,6 +141,7 @@ int main(void) {
         test_in_folder(a_host_that_ignores_children_loses_only_the_status),
         cmocka_unit_test(a_fork_starts_a_generation),
         test_in_folder(the_tightest_quota_of_a_group_and_its_ancestors_counts),
+        test_in_folder(a_groups_memory_is_free_up_to_its_limit),
 #ifdef __linux__
         cmocka_unit_test(the_affinity_mask_counts),
 #endif
