@@ -134,6 +134,9 @@ struct submission {
     bool lasting; /* the commands, and all that they point to, stay valid until it has finished */
 };
 
+/* Room for the message of a device's first failure, which may be a sanitizer's whole report. */
+enum { FAILURE_SIZE = 1536 };
+
 /* What the runtime must know of an open device. */
 struct backend_limits {
     uint32_t max_groups[3];      /* in one dispatch command */

@@ -11,7 +11,7 @@ struct queues {
     atomic_uint_fast64_t submitted[QUEUE_COUNT], finished[QUEUE_COUNT];
     struct tickets awaited[QUEUE_COUNT]; /* what each queue has already been made to wait for */
     atomic_bool failing, failed;         /* the first is set before `failure` is written */
-    char failure[400];
+    char failure[FAILURE_SIZE];
 };
 
 /* Some bytes of a root buffer's memory, as a command uses them. */

@@ -120,7 +120,10 @@ static unsigned divide_work(struct job *job, double unit_seconds) {
 static weft_status reserve(struct worker_memory *memory, uint64_t size) {
     if (size <= memory->size)
         return WEFT_OK;
-    memory_free(memory->bytes);
+    /* Another thread may fork here, and the child must not find freed memory. */
+    void *old = memory->bytes;
+    *memory = (struct worker_memory){0};
+    memory_free(old);
     memory->bytes = memory_aligned(size);
     memory->size = memory->bytes ? size : 0;
     return memory->bytes ? WEFT_OK
@@ -168,7 +171,10 @@ weft_status run_grid(const struct command *command, struct worker_memory *memory
 
     /* Prefetchers reach across lines, so workers keep a page apart. */
     job.scratch_stride = round_up(kernel->scratch_bytes, 4096) + 4096;
-    TRY(reserve(memory, job.scratch_stride * threads));
+    /* For as many as the grid could ever get, since `threads` depends on timing, and a dispatch
+     * that is repeated must not allocate. What no thread uses is never touched. */
+    uint64_t most_pieces = divide_up(job.total, flat ? LANE_MULTIPLE : 1);
+    TRY(reserve(memory, job.scratch_stride * MAX(threads, MIN(most_pieces, pool_size()))));
     job.scratch = memory->bytes;
     if (kernel->subject)
         TRY(run_watched(&job, command, threads));

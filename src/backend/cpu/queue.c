@@ -118,6 +118,12 @@ static bool enqueue(struct cpu_queue *queue, struct cpu_task task, uint64_t tick
 weft_status cpu_queue_submit(struct cpu_queue *queue, const struct submission *submission) {
     struct cpu_task task = {submission->commands, submission->count};
     uint64_t ticket = submission->ticket, previous = ticket - 1;
+    /* A fork came after another thread's work had ended here, but before the runtime counted it. */
+    if (queue->finished >= ticket) {
+        lock(queue);
+        queue->submitted = queue->finished = previous;
+        fork_mutex_unlock(&queue->lock);
+    }
     bool may_queue = task.count ? submission->lasting : queue->finished < previous;
     if (may_queue && enqueue(queue, task, ticket))
         return WEFT_OK;

@@ -18,7 +18,7 @@ struct cpu_queue {
     struct condition changed;
     struct thread thread;
     bool has_thread, running, closing;
-    char failure[200];
+    char failure[FAILURE_SIZE];
     struct cpu_task {
         const struct command *commands;
         size_t count;
