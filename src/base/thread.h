@@ -31,6 +31,27 @@ static inline void mutex_unlock(struct mutex *mutex) {
     pthread_mutex_unlock(&mutex->native);
 }
 
+/* Held by many threads together, or by one alone. */
+struct shared_mutex {
+    pthread_rwlock_t native;
+};
+
+static inline void shared_mutex_init(struct shared_mutex *mutex) {
+    pthread_rwlock_init(&mutex->native, NULL);
+}
+
+static inline void shared_mutex_destroy(struct shared_mutex *mutex) {
+    pthread_rwlock_destroy(&mutex->native);
+}
+
+static inline void shared_mutex_lock(struct shared_mutex *mutex, bool alone) {
+    (alone ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(&mutex->native);
+}
+
+static inline void shared_mutex_unlock(struct shared_mutex *mutex) {
+    pthread_rwlock_unlock(&mutex->native);
+}
+
 /* A mutex that a forked child gets unlocked, whichever thread held it in the parent. What it guards
  * must then be usable as that thread left it. All zero is unlocked. */
 struct fork_mutex {

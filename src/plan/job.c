@@ -76,11 +76,9 @@ static weft_status attempt(struct job *job, const struct job_methods *methods, v
     bool timed = placement_wants_time(placement, job->work);
     double start = timed ? clock_seconds() : 0;
     enter(job);
-    if (job->options.budget)
-        device_set_allowance(job->device, job->options.budget);
+    uint64_t allowance = device_begin_allowance(job->device, job->options.budget);
     weft_status status = methods->run(job, context);
-    if (job->options.budget)
-        device_set_allowance(job->device, 0);
+    device_end_allowance(job->device, allowance);
     double seconds = timed ? clock_seconds() - start : 0;
     if (status == WEFT_OK)
         placement_learn(placement, job->work, seconds);

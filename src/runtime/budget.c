@@ -21,24 +21,54 @@ uint64_t budget_choose(const weft_device_info *info, uint64_t wanted) {
     return info->kind == WEFT_DEVICE_DISCRETE_GPU ? free / 10 * 9 : free / 4 * 3;
 }
 
+static _Thread_local unsigned allowances_of_thread;
+
+/* Other threads' buffers may have taken all of an allowance, which must not make pieces tiny. */
+static uint64_t allowed_staging(const struct memory_pool *pool) {
+    return pool->committed <= pool->ceiling ? pool->ceiling - pool->committed : pool->allowance / 8;
+}
+
 uint64_t budget_staging_room(weft_device *device) {
     mutex_lock(device->books);
     const struct memory_pool *pool = &device->pool;
-    uint64_t most = pool->allowance ? MIN(pool->ceiling, pool->budget) : pool->budget;
-    uint64_t room = most - MIN(most, pool->committed);
+    uint64_t room = pool->budget - pool->committed;
+    if (allowances_of_thread && pool->allowance)
+        room = MIN(room, allowed_staging(pool));
     mutex_unlock(device->books);
     return room;
 }
 
-void device_set_allowance(weft_device *device, uint64_t bytes) {
-    if (device_is_inherited(device))
+/* What the running jobs may still take is between nothing and all of their allowances, whatever has
+ * been made or released beside them. */
+static void keep_ceiling_in_reach(struct memory_pool *pool) {
+    pool->ceiling = MIN(MAX(pool->ceiling, pool->committed), pool->committed + pool->allowance);
+}
+
+uint64_t device_begin_allowance(weft_device *device, uint64_t bytes) {
+    if (!bytes || device_is_inherited(device))
+        return 0;
+    struct memory_pool *pool = &device->pool;
+    mutex_lock(device->books);
+    uint64_t allowance = MIN(MIN(bytes, pool->budget), largest_budget - pool->allowance);
+    keep_ceiling_in_reach(pool);
+    pool->allowance += allowance;
+    pool->ceiling += allowance;
+    pool_catch_up(device, pool->ceiling);
+    pool_shrink(device, pool->ceiling);
+    mutex_unlock(device->books);
+    allowances_of_thread += allowance != 0;
+    return allowance;
+}
+
+void device_end_allowance(weft_device *device, uint64_t allowance) {
+    allowances_of_thread -= allowance != 0;
+    if (!allowance || device_is_inherited(device))
         return;
     struct memory_pool *pool = &device->pool;
     mutex_lock(device->books);
-    pool->allowance = MIN(bytes, pool->budget);
-    pool->ceiling = pool->committed + pool->allowance;
-    if (bytes)
-        pool_shrink(device, pool->ceiling);
+    pool->allowance -= allowance;
+    pool->ceiling -= MIN(pool->ceiling, allowance);
+    keep_ceiling_in_reach(pool);
     mutex_unlock(device->books);
 }
 
@@ -83,6 +113,7 @@ weft_status weft_device_get_usage(weft_device *device, weft_memory_usage *usage)
 static weft_status change_budget(weft_device *device, uint64_t budget) {
     struct memory_pool *pool = &device->pool;
     uint64_t share = budget - pool_reserve(device, budget);
+    pool_catch_up(device, share);
     if (pool->committed > share)
         return FAIL(WEFT_ERROR_MEMORY,
                     "a budget of %" PRIu64 " bytes is too small: buffers on %s hold %" PRIu64,

@@ -30,6 +30,7 @@ weft_status device_open_backend(const struct backend *backend, const char *which
     device->serial = ++opened;
     device->generation = process_generation();
     device->timing = trace_is_on() && device->info.features & WEFT_FEATURE_TIMESTAMPS;
+    shared_mutex_init(&device->transferring);
     mutex_init(&device->own_books);
     device->books = device_is_cpu(device) ? mutex_of_process() : &device->own_books;
     device->pool.budget = budget_choose(&device->info, restrictions->budget);
@@ -62,6 +63,7 @@ void weft_device_release(weft_device *device) {
     timeline_free(device);
     device->backend->close(device->native);
     mutex_destroy(&device->own_books);
+    shared_mutex_destroy(&device->transferring);
     memory_free(device);
 }
 

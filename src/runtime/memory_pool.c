@@ -96,6 +96,10 @@ static void limit_idle(weft_device *device) {
         free_longest_idle(device);
 }
 
+static struct tickets oldest_use(const struct heap *heap) {
+    return buffer_last_use(CHAIN_ITEM(heap->pending.first, weft_buffer, link));
+}
+
 /* Returns whether the oldest pending block became idle. */
 static bool settle_oldest(weft_device *device, struct heap *heap, double seconds) {
     if (!heap->pending.first)
@@ -109,19 +113,56 @@ static bool settle_oldest(weft_device *device, struct heap *heap, double seconds
     return true;
 }
 
+void pool_settle(weft_device *device) {
+    for (size_t kind = 0; kind < COUNT_OF(device->pool.heaps); kind++) {
+        struct heap *heap = &device->pool.heaps[kind];
+        while (heap->pending.first && queue_is_past(device, oldest_use(heap)))
+            settle_oldest(device, heap, 0);
+    }
+    limit_idle(device);
+}
+
+/* Anything in the pool may have changed by the time that this returns. */
+static void wait_without_books(weft_device *device, struct tickets tickets) {
+    mutex_unlock(device->books);
+    queue_gets_past(device, tickets, INFINITY);
+    mutex_lock(device->books);
+}
+
+/* Returns false if nothing is pending. */
+static bool await_oldest(weft_device *device, struct heap *heap) {
+    if (!heap->pending.first)
+        return false;
+    if (!settle_oldest(device, heap, 0))
+        wait_without_books(device, oldest_use(heap));
+    return true;
+}
+
 /* One step. Returns false if nothing is left that could. */
 static bool give_way(weft_device *device) {
     struct memory_pool *pool = &device->pool;
     if (!pool->idle_slabs.first)
-        return settle_oldest(device, &pool->heaps[MEMORY_DEVICE], INFINITY) ||
-               settle_oldest(device, &pool->heaps[MEMORY_STAGING], INFINITY);
+        return await_oldest(device, &pool->heaps[MEMORY_DEVICE]) ||
+               await_oldest(device, &pool->heaps[MEMORY_STAGING]);
     free_longest_idle(device);
     return true;
 }
 
+void pool_catch_up(weft_device *device, uint64_t bytes) {
+    const struct memory_pool *pool = &device->pool;
+    if (pool_held(pool) - pool->idle_bytes > bytes &&
+        (pool->heaps[MEMORY_DEVICE].pending.first || pool->heaps[MEMORY_STAGING].pending.first))
+        wait_without_books(device, queue_all_submitted(device));
+}
+
 void pool_shrink(weft_device *device, uint64_t bytes) {
-    while (pool_held(&device->pool) > bytes && give_way(device))
-        continue;
+    struct memory_pool *pool = &device->pool;
+    while (pool_held(pool) > bytes)
+        if (pool->idle_slabs.first)
+            free_longest_idle(device);
+        else if (!settle_oldest(device, &pool->heaps[MEMORY_DEVICE], INFINITY) &&
+                 !settle_oldest(device, &pool->heaps[MEMORY_STAGING], INFINITY))
+            return;
 }
 
 uint64_t pool_reserve(const weft_device *device, uint64_t budget) {
@@ -150,7 +191,8 @@ static weft_buffer *find_reusable(weft_device *device, enum memory_kind kind, ui
     uint64_t most_pending = MAX(2 * size, (uint64_t)(kind == MEMORY_STAGING ? 32 : 256) << 20);
     weft_buffer *block;
     while (!(block = find_idle(&device->pool, heap, size)) &&
-           settle_oldest(device, heap, heap->pending_bytes >= most_pending ? INFINITY : 0))
+           (heap->pending_bytes >= most_pending ? await_oldest(device, heap)
+                                                : settle_oldest(device, heap, 0)))
         continue;
     return block;
 }
@@ -242,6 +284,7 @@ static weft_status grow(weft_device *device, enum memory_kind kind, uint64_t siz
                         size, device->info.id, weft_last_error(), pool->heaps[MEMORY_DEVICE].used,
                         pool->budget);
         driver_refused = true;
+        pool_catch_up(device, 0);
         pool_shrink(device, 0);
     }
 }

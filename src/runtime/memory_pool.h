@@ -25,15 +25,22 @@ struct memory_pool {
     uint64_t idle_bytes;
     uint64_t committed; /* the slabs that cannot give way, since a block of theirs is in use */
     uint64_t budget, peak, allocations;
-    uint64_t allowance, ceiling; /* see device_set_allowance(); 0 with none */
+    uint64_t allowance, ceiling; /* see device_begin_allowance(); the first is 0 with none */
 };
 
-/* Each is called with the device's books held. */
+/* Each is called with the device's books held. pool_take() and pool_catch_up() let go of them while
+ * they wait for the device, since a CPU's books are the whole process's. */
 
 /* Sets the block's memory, offset and slab, and leaves the rest of the buffer to the caller. */
 weft_status pool_take(weft_device *device, enum memory_kind kind, uint64_t size,
                       weft_buffer **out_block);
 void pool_give_back(weft_device *device, weft_buffer *block);
+
+/* Makes idle the pending blocks whose work is known to have finished. */
+void pool_settle(weft_device *device);
+
+/* Does beforehand the waiting that pool_shrink() to `bytes` would do. */
+void pool_catch_up(weft_device *device, uint64_t bytes);
 
 /* Waits for what is pending and frees idle slabs, until no more than `bytes` are held or nothing is
  * left that can give way. */

@@ -84,7 +84,9 @@ weft_status weft_buffer_get_native(weft_buffer *buffer, uint64_t *out_handle,
     REQUIRE(buffer);
     REQUIRE(out_handle);
     REQUIRE(out_offset);
+    device_lock(buffer->device); /* so that no batch is scheduled with both values */
     buffer->root->shared = true;
+    device_unlock(buffer->device);
     TRY(queue_gather(buffer->root));
     debugging_note_contents(buffer, true);
     *out_handle = buffer->memory->handle;

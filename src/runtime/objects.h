@@ -24,6 +24,9 @@ struct weft_device {
     struct prints prints;
     unsigned generation; /* of the process that opened it */
 
+    /* Held, before the others, while a GPU's read or write has staging. */
+    struct shared_mutex transferring;
+
     /* Held while work is put together and submitted, which on a CPU is while it runs. */
     struct fork_mutex submitting;
     struct queues queues;
@@ -94,6 +97,11 @@ weft_status device_open_backend(const struct backend *backend, const char *which
 /* Whether this is a GPU that was opened before a fork. Its driver must not be called, and its locks
  * may be held, so what is released on it is abandoned. */
 bool device_is_inherited(const weft_device *device);
+
+/* Whether a buffer's native handle is an address, which can be wrapped or imported. */
+static inline bool device_has_addresses(const weft_device *device) {
+    return device->info.kind == WEFT_DEVICE_CPU || device->backend->order;
+}
 
 /* Fails if the device refuses all work. */
 weft_status device_check(const weft_device *device);

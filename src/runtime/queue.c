@@ -108,6 +108,11 @@ bool queue_gets_past(weft_device *device, struct tickets tickets, double seconds
 weft_status weft_device_wait(weft_device *device) {
     REQUIRE(device);
     TRY(queue_wait(device, queue_all_submitted(device), INFINITY));
+    /* Or what was released in flight would be held until the next allocation, however large. */
+    mutex_lock(device->books);
+    pool_settle(device);
+    retire_collect(device);
+    mutex_unlock(device->books);
     return timeline_catch_up(device);
 }
 

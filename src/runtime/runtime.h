@@ -23,8 +23,11 @@ bool device_is_lost(const weft_device *device);
 uint64_t device_room(weft_device *device);
 
 /* Has the pool hold no more than `bytes` beyond what is in use now, as far as it can without
- * refusing anything: idle blocks give way, and slabs and staging are smaller. 0 ends that. */
-void device_set_allowance(weft_device *device, uint64_t bytes);
+ * refusing anything: idle blocks give way, and slabs and this thread's staging are smaller. The
+ * allowances of jobs that run at once add up. The same thread gives the result, which is 0 for 0
+ * bytes, to device_end_allowance(). */
+uint64_t device_begin_allowance(weft_device *device, uint64_t bytes);
+void device_end_allowance(weft_device *device, uint64_t allowance);
 
 /* The most of the budget that a buffer of this size takes when the pool holds nothing for it. A
  * pooled block that is reused may be up to a quarter larger. */

@@ -53,17 +53,18 @@ static inline struct use use_of(weft_buffer *buffer, uint64_t offset, uint64_t s
                   : (struct use){0};
 }
 
-/* Memory that is not weft's may have been adopted twice, so all of it counts as one buffer, in
- * which a range is known by its address. */
+/* Memory that is not weft's may have been adopted twice, and so may memory whose address weft has
+ * given out. All of that counts as one buffer, in which a range is known by its address. */
 static inline const weft_buffer *use_owner(const struct use *use) {
-    return use->root->slab ? use->root : NULL;
+    const weft_buffer *root = use->root;
+    bool is_alias = !root->slab || (root->shared && device_has_addresses(root->device));
+    return is_alias ? NULL : root;
 }
 
 static inline uint64_t use_start(const struct use *use) {
     const struct backend_memory *memory = use->root->memory;
-    return use->offset + (memory->kind == MEMORY_WRAPPED    ? (uintptr_t)memory->host
-                          : memory->kind == MEMORY_IMPORTED ? memory->handle
-                                                            : 0);
+    return use->offset +
+           (memory->kind == MEMORY_WRAPPED ? (uintptr_t)memory->host : memory->handle);
 }
 
 static inline bool uses_overlap(const struct use *a, const struct use *b) {

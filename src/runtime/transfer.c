@@ -115,6 +115,21 @@ static weft_status download(weft_buffer *buffer, uint64_t offset, char *data, ui
     return status;
 }
 
+/* On a full device, other threads' transfers may hold all the staging. Then this one starts again
+ * when they have ended. */
+static weft_status transfer(weft_buffer *buffer, uint64_t offset, char *data, uint64_t size,
+                            bool uploads) {
+    struct shared_mutex *transferring = &buffer->device->transferring;
+    weft_status status = WEFT_ERROR_MEMORY;
+    for (int alone = 0; alone < 2 && status == WEFT_ERROR_MEMORY; alone++) {
+        shared_mutex_lock(transferring, alone);
+        status =
+            uploads ? upload(buffer, offset, data, size) : download(buffer, offset, data, size);
+        shared_mutex_unlock(transferring);
+    }
+    return status;
+}
+
 weft_status weft_buffer_write(weft_buffer *buffer, uint64_t offset, const void *data,
                               uint64_t size) {
     REQUIRE(buffer);
@@ -125,7 +140,7 @@ weft_status weft_buffer_write(weft_buffer *buffer, uint64_t offset, const void *
     if (device_is_cpu(buffer->device))
         return copy((struct copy_side){buffer, offset}, (struct copy_side){.host = (void *)data},
                     size, false);
-    return upload(buffer, offset, data, size);
+    return transfer(buffer, offset, (char *)data, size, true);
 }
 
 weft_status weft_buffer_read(weft_buffer *buffer, uint64_t offset, void *data, uint64_t size) {
@@ -139,5 +154,5 @@ weft_status weft_buffer_read(weft_buffer *buffer, uint64_t offset, void *data, u
     if (device_is_cpu(buffer->device))
         return copy((struct copy_side){.host = data}, (struct copy_side){buffer, offset}, size,
                     false);
-    return download(buffer, offset, data, size);
+    return transfer(buffer, offset, data, size, false);
 }

@@ -1,5 +1,5 @@
 /* The pool and the budget. */
-#include "runtime/runtime.h"
+#include "runtime/objects.h"
 #include "support/buffers.h"
 
 #include <stdlib.h>
@@ -153,6 +153,33 @@ static void staging_for_unwaited_writes_is_bounded(void **state) {
     free(data);
 }
 
+/* Leaves idle blocks of 1, 2 and 3 MiB unless they have to give way. */
+static uint64_t pooled_after_churn(void) {
+    for (uint64_t size = MIB; size <= 3 * MIB; size += MIB)
+        weft_buffer_release(uninitialised_buffer(test_device, size));
+    return usage_of(test_device).pooled;
+}
+
+static void allowances_add_up_and_end_one_by_one(void **state) {
+    (void)state;
+    assert_ok(weft_device_set_budget(test_device, 128 * MIB));
+    uint64_t large = device_begin_allowance(test_device, 64 * MIB);
+    uint64_t small = device_begin_allowance(test_device, 4 * MIB);
+    assert_int_equal(pooled_after_churn(), 6 * MIB);
+    device_end_allowance(test_device, large);
+    assert_ok(weft_device_trim(test_device));
+    assert_true(pooled_after_churn() <= 4 * MIB);
+    device_end_allowance(test_device, small);
+    assert_int_equal(pooled_after_churn(), 6 * MIB);
+}
+
+static void a_wait_settles_what_was_released_in_flight(void **state) {
+    (void)state;
+    weft_buffer_release(zeroed_buffer(test_device, 4 * MIB));
+    assert_ok(weft_device_wait(test_device));
+    assert_int_equal(test_device->pool.idle_bytes, 4 * MIB);
+}
+
 static void an_older_or_newer_usage_struct_is_filled(void **state) {
     (void)state;
     weft_memory_usage usage[2];
@@ -177,6 +204,8 @@ int main(void) {
         cmocka_unit_test_setup(a_full_budget_still_transfers, start),
         cmocka_unit_test_setup(random_lives_stay_apart_and_within_the_budget, start),
         cmocka_unit_test_setup(staging_for_unwaited_writes_is_bounded, start),
+        cmocka_unit_test_setup(allowances_add_up_and_end_one_by_one, start),
+        cmocka_unit_test_setup(a_wait_settles_what_was_released_in_flight, start),
         cmocka_unit_test_setup(an_older_or_newer_usage_struct_is_filled, start),
     };
     return run_on_each_device_and_simulated(tests);

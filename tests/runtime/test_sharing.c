@@ -136,6 +136,31 @@ static void a_native_handle_names_the_same_bytes(void **state) {
     weft_buffer_release(buffer);
 }
 
+static void a_buffer_that_is_taken_back_is_known_as_itself(void **state) {
+    (void)state;
+    const weft_device_info *info = weft_device_get_info(test_device);
+    bool imports = !strcmp(info->backend, "cuda") || !strcmp(info->backend, "hip");
+    if (!imports && info->kind != WEFT_DEVICE_CPU)
+        skip_because("the device's handles are no addresses");
+    weft_buffer *buffer = zeroed_buffer(test_device, 256), *alias;
+    uint64_t handle, offset;
+    assert_ok(weft_buffer_get_native(buffer, &handle, &offset));
+    void *host = (void *)(uintptr_t)(handle + offset); /* NOLINT(performance-no-int-to-ptr) */
+    assert_ok(imports ? weft_buffer_import(test_device, handle + offset, 256, &alias)
+                      : weft_buffer_wrap(test_device, host, 256, &alias));
+    assert_fails(weft_buffer_copy(alias, 0, buffer, 4, 8), WEFT_ERROR_ARGUMENT, "overlap");
+    weft_batch *batch;
+    assert_ok(weft_batch_create(test_device, NULL, &batch));
+    assert_ok(weft_batch_fill(batch, buffer, 0, 4, 1));
+    assert_ok(weft_batch_fill(batch, buffer, 0, 4, 2));
+    assert_ok(weft_batch_fill(batch, alias, 0, 4, 3));
+    assert_ok(weft_batch_submit(batch, NULL));
+    assert_int_equal(word_at(buffer, 0), 3);
+    weft_batch_release(batch);
+    weft_buffer_release(alias);
+    weft_buffer_release(buffer);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_and_fills_match_a_model),
@@ -143,6 +168,7 @@ int main(void) {
         cmocka_unit_test(a_view_bounds_a_kernel_and_outlives_its_buffer),
         cmocka_unit_test(host_memory_is_used_in_place),
         cmocka_unit_test(a_native_handle_names_the_same_bytes),
+        cmocka_unit_test(a_buffer_that_is_taken_back_is_known_as_itself),
     };
     return run_on_each_device_and_simulated(tests);
 }

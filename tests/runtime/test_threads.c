@@ -1,12 +1,15 @@
 /* One device under many threads, and forks in their midst. CI also runs this under TSan. */
-#include "base/common.h"
+#include "backend/backend.h"
 #include "base/thread.h"
+#include "runtime/budget.h"
+#include "runtime/runtime.h"
 #include "support/buffers.h"
 #include "support/folder.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { THREADS = 8, WORDS = 1024 };
 
@@ -95,6 +98,104 @@ static void threads_share_a_device(void **state) {
     assert_int_equal(usage_of(test_device).used, 0);
 }
 
+static void *read_repeatedly(void *buffer) {
+    static _Thread_local char bytes[32 * KIB];
+    for (int i = 0; i < 20; i++)
+        if (weft_buffer_read(buffer, 0, bytes, sizeof bytes) != WEFT_OK)
+            stop = true;
+    return NULL;
+}
+
+static void threads_read_a_full_device_at_once(void **state) {
+    (void)state;
+    assert_ok(weft_device_trim(test_device));
+    assert_ok(weft_device_set_budget(test_device, MIB));
+    weft_buffer *buffer = zeroed_buffer(test_device, MIB - MIB / 64 - 256);
+    struct thread threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+        assert_true(thread_start(&threads[i], read_repeatedly, buffer));
+    for (size_t i = 0; i < THREADS; i++)
+        thread_join(&threads[i]);
+    weft_buffer_release(buffer);
+    assert_ok(weft_device_set_budget(test_device, 0));
+    assert_false(atomic_exchange(&stop, false));
+}
+
+static void *find_staging_room(void *room) {
+    *(uint64_t *)room = budget_staging_room(test_device);
+    return NULL;
+}
+
+static void an_allowance_leaves_other_threads_their_staging(void **state) {
+    (void)state;
+    uint64_t whole = budget_staging_room(test_device), others;
+    uint64_t allowance = device_begin_allowance(test_device, 64 * KIB);
+    struct thread thread;
+    assert_true(thread_start(&thread, find_staging_room, &others));
+    thread_join(&thread);
+    assert_int_equal(budget_staging_room(test_device), 64 * KIB);
+    device_end_allowance(test_device, allowance);
+    assert_int_equal(others, whole);
+}
+
+static void *take_the_whole_budget(void *device) {
+    weft_buffer *buffer;
+    if (weft_buffer_create(device, MIB, NULL, &buffer) != WEFT_OK)
+        stop = true;
+    weft_buffer_release(buffer);
+    return NULL;
+}
+
+/* The batch runs until the host raises a flag, which it does only after a call of its own. */
+static void waiting_for_a_block_holds_up_no_other_thread(void **state) {
+    (void)state;
+    static _Alignas(16) atomic_uint flag[4];
+    weft_device *device;
+    weft_buffer *wrapped;
+    weft_batch *batch;
+    assert_ok(test_device_open("cpu:interp", MIB, &device));
+    assert_ok(weft_buffer_wrap(device, flag, sizeof flag, &wrapped));
+    weft_kernel *kernel =
+        kernel_on(device, BUFFER("atomic<u32>") KERNEL("1", "while atomicLoad(&o) == 0 {}"));
+    weft_buffer *pending = zeroed_buffer(device, MIB / 2);
+    assert_ok(weft_batch_create(device, NULL, &batch));
+    assert_ok(weft_batch_dispatch(batch, kernel, BOUND(wrapped), GROUPS(1)));
+    assert_ok(weft_batch_fill(batch, pending, 0, 4, 1));
+    assert_ok(weft_batch_submit(batch, NULL));
+    weft_batch_release(batch);
+    weft_buffer_release(pending);
+    struct thread thread;
+    assert_true(thread_start(&thread, take_the_whole_budget, device));
+    usleep(20000);
+    alarm(60);
+    assert_int_equal(usage_of(device).pooled, MIB / 2);
+    flag[0] = 1;
+    thread_join(&thread);
+    alarm(0);
+    assert_false(atomic_exchange(&stop, false));
+    weft_buffer_release(wrapped);
+    weft_kernel_release(kernel);
+    weft_device_release(device);
+}
+
+/* As in a child that was forked just after another thread's work had run. */
+static void a_cpu_runs_a_ticket_that_is_given_again(void **state) {
+    (void)state;
+    struct backend_device *cpu;
+    assert_ok(
+        cpu_backend.open("interp", &cpu, &(weft_device_info){0}, &(struct backend_limits){0}));
+    uint32_t word = 0;
+    for (uint32_t turn = 1; turn <= 2; turn++) {
+        struct command fill = {COMMAND_FILL, .fill = {{.host = &word, .size = sizeof word}, turn}};
+        struct submission submission = {
+            .ticket = 1, .commands = &fill, .count = 1, .lasting = turn == 2};
+        assert_ok(cpu_backend.submit(cpu, &submission));
+        assert_ok(cpu_backend.wait(cpu, QUEUE_COMPUTE, &(uint64_t){1}, INFINITY));
+        assert_int_equal(word, turn);
+    }
+    cpu_backend.close(cpu);
+}
+
 static bool works_in_child(void *context) {
     (void)context;
     if (weft_device_get_info(test_device)->kind == WEFT_DEVICE_CPU)
@@ -145,8 +246,14 @@ static void a_child_never_sees_half_a_batch(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_share_a_device),
+        cmocka_unit_test(threads_read_a_full_device_at_once),
+        cmocka_unit_test(an_allowance_leaves_other_threads_their_staging),
         cmocka_unit_test(a_fork_among_busy_threads_never_hangs),
         cmocka_unit_test(a_child_never_sees_half_a_batch),
     };
-    return run_on_each_device_and_simulated(tests);
+    const struct CMUnitTest on_the_cpu[] = {
+        cmocka_unit_test(waiting_for_a_block_holds_up_no_other_thread),
+        cmocka_unit_test(a_cpu_runs_a_ticket_that_is_given_again),
+    };
+    return cmocka_run_group_tests(on_the_cpu, NULL, NULL) | run_on_each_device_and_simulated(tests);
 }
