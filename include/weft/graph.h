@@ -20,7 +20,7 @@
 /* One thread at a time may use a graph. A call that is refused leaves it usable. */
 typedef struct weft_graph weft_graph;
 
-/* A value in one graph: f16, f32, f64, i32, i64 or bool, with up to WEFT_MAX_TENSOR_RANK axes. */
+/* A value in one graph: an array of any dtype, with up to WEFT_MAX_TENSOR_RANK axes. */
 typedef uint64_t weft_tensor;
 
 enum { WEFT_MAX_TENSOR_RANK = 8 };
@@ -154,10 +154,11 @@ WEFT_API weft_status weft_program_run(weft_program *program, const weft_operand 
 
 /* One launch, or one call of a vendor's library. */
 typedef struct weft_program_step {
-    const char *kind;  /* "map", "rows", "product", "scatter", "dispatch", ... */
-    const char *nodes; /* the names of those that it computes, with ", " between */
-    const char *wgsl;  /* NULL if it is not a kernel that weft wrote */
-    double seconds;    /* 0 until weft_program_measure() */
+    const char *kind;   /* "map", "rows", "product", "scatter", "dispatch", ... */
+    const char *nodes;  /* the names of those that it computes, with ", " between */
+    const char *wgsl;   /* NULL if it is not a kernel that weft wrote */
+    const char *method; /* of a product: "cuBLAS", "OpenBLAS", or which of weft's own; else NULL */
+    double seconds;     /* 0 until weft_program_measure() */
 } weft_program_step;
 
 typedef struct weft_program_info {

@@ -1,0 +1,126 @@
+#include "graph/compile/simplify.h"
+
+#include <string.h>
+
+/* Larger constants are weights, which take long to compare and are rarely given twice. */
+enum { LARGEST_SHARED_DATA = 64 << 10 };
+
+struct simplifier {
+    struct tensors copy;
+    struct hash_index index;
+    bool shares;
+};
+
+bool *tensors_find_constants(struct arena *arena, const struct tensors *tensors) {
+    bool *constant = ARENA_ARRAY(arena, bool, tensors->all.count);
+    LIST_FOR (id, &tensors->all) {
+        const struct tensor *t = tensors->all.items[id];
+        constant[id] = t->kind != TENSOR_INPUT && t->kind != TENSOR_DISPATCH && !t->is_changed;
+        for (uint32_t i = 0; i < t->operand_count; i++)
+            constant[id] &= constant[t->operands[i]->id];
+    }
+    return constant;
+}
+
+static bool *find_needed(struct arena *arena, const struct tensors *tensors) {
+    bool *needed = ARENA_ARRAY(arena, bool, tensors->all.count);
+    LIST_FOR (i, &tensors->inputs)
+        needed[tensors->inputs.items[i].tensor->id] = true;
+    LIST_FOR (i, &tensors->outputs)
+        needed[tensors->outputs.items[i].tensor->id] = true;
+    for (uint32_t id = tensors->all.count; id--;) {
+        const struct tensor *t = tensors->all.items[id];
+        for (uint32_t i = 0; needed[id] && i < t->operand_count; i++)
+            needed[t->operands[i]->id] = true;
+    }
+    return needed;
+}
+
+static bool can_share(const struct tensor *t) {
+    if (t->kind == TENSOR_DATA)
+        return tensor_size(t) <= LARGEST_SHARED_DATA;
+    return t->kind != TENSOR_INPUT && t->kind != TENSOR_DISPATCH && !t->is_changed;
+}
+
+static uint64_t hash_tensor(const struct tensor *t) {
+    uint64_t hash = hash_mix(hash_bytes(&t->view, sizeof t->view), t->payload);
+    hash = hash_mix(hash_mix(hash, t->kind << 8 | t->dtype), (uint64_t)t->op << 32 | t->axis);
+    for (uint32_t i = 0; i < t->operand_count; i++)
+        hash = hash_mix(hash, t->operands[i]->id);
+    return t->kind == TENSOR_DATA ? hash_mix(hash, hash_bytes(t->data, tensor_size(t))) : hash;
+}
+
+static bool are_equal(const struct tensor *a, const struct tensor *b) {
+    bool equal = a->kind == b->kind && a->dtype == b->dtype && a->op == b->op &&
+                 a->axis == b->axis && a->payload == b->payload &&
+                 a->operand_count == b->operand_count &&
+                 !memcmp(&a->view, &b->view, sizeof a->view);
+    for (uint32_t i = 0; equal && i < a->operand_count; i++)
+        equal = a->operands[i] == b->operands[i];
+    return equal && (a->kind != TENSOR_DATA || !memcmp(a->data, b->data, tensor_size(a)));
+}
+
+static const struct tensor *add(struct simplifier *s, struct tensor tensor) {
+    if (!s->shares || !can_share(&tensor))
+        return tensors_add(&s->copy, tensor);
+    uint64_t hash = hash_tensor(&tensor);
+    struct hash_probe probe = hash_probe(&s->index, hash);
+    for (uint32_t id; (id = hash_next(&probe));)
+        if (are_equal(s->copy.all.items[id - 1], &tensor))
+            return s->copy.all.items[id - 1];
+    hash_insert(s->copy.arena, &s->index, hash, s->copy.all.count + 1);
+    return tensors_add(&s->copy, tensor);
+}
+
+/* The cast goes under a view, so that a broadcast stays one. */
+static const struct tensor *halved(struct simplifier *s, const struct tensor *factor) {
+    const struct tensor *base = tensor_base(factor);
+    const struct tensor *cast =
+        add(s, (struct tensor){TENSOR_TERM, WEFT_F16, base->view, OP_CAST, .operand_count = 1,
+                               .operands = &base, .label = base->label});
+    struct tensor view = *factor;
+    view.dtype = WEFT_F16;
+    view.operands = &cast;
+    return factor == base ? cast : add(s, view);
+}
+
+static void order_operands(const struct tensor *t, const struct tensor **operands) {
+    bool commutes = t->kind == TENSOR_TERM && (t->op == OP_ADD || t->op == OP_MULTIPLY);
+    if (commutes && operands[0]->id > operands[1]->id) {
+        const struct tensor *later = operands[0];
+        operands[0] = operands[1];
+        operands[1] = later;
+    }
+}
+
+struct tensors tensors_simplify(struct arena *arena, const struct tensors *original, bool shares,
+                                bool halves) {
+    struct simplifier s = {{arena}, .shares = shares};
+    const bool *needed = find_needed(arena, original);
+    const bool *constant = tensors_find_constants(arena, original);
+    const struct tensor **copies = ARENA_ARRAY(arena, const struct tensor *, original->all.count);
+    LIST_FOR (id, &original->all) {
+        if (!needed[id])
+            continue;
+        struct tensor t = *original->all.items[id];
+        const struct tensor **operands = ARENA_ARRAY(arena, const struct tensor *, t.operand_count);
+        for (uint32_t i = 0; i < t.operand_count; i++) {
+            operands[i] = copies[t.operands[i]->id];
+            if (halves && t.kind == TENSOR_PRODUCT && !constant[id] &&
+                constant[t.operands[i]->id] && operands[i]->dtype == WEFT_F32)
+                operands[i] = halved(&s, operands[i]);
+        }
+        order_operands(&t, operands);
+        t.operands = operands;
+        copies[id] = add(&s, t);
+    }
+    LIST_FOR (i, &original->inputs) {
+        struct port port = original->inputs.items[i];
+        LIST_PUSH(arena, &s.copy.inputs, (struct port){port.name, copies[port.tensor->id]});
+    }
+    LIST_FOR (i, &original->outputs) {
+        struct port port = original->outputs.items[i];
+        LIST_PUSH(arena, &s.copy.outputs, (struct port){port.name, copies[port.tensor->id]});
+    }
+    return s.copy;
+}
