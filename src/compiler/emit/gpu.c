@@ -156,15 +156,34 @@ static const char *address(struct emitter *e, const char *space, uint32_t variab
                         hidden_word(e, LENGTH_WORD + bindings + variable), OPENCL_OFFSET_UNIT);
 }
 
+/* A sum of u32 may wrap, so a compiler cannot move its constant into an access's own offset. In
+ * workgroup memory an index that is in range is small, and so is the exact sum of the two as i32.
+ */
+static const char *offset_of_element(struct emitter *e, ir_value id, const struct ir_inst *inst) {
+    const struct ir_kernel *kernel = e->kernel;
+    const struct ir_inst *index = ir_at(kernel, inst->args[1]);
+    uint64_t step = ir_pointer_step(kernel, inst);
+    if (kernel->variables.items[ir_pointer_root(kernel, id)].space == IR_SPACE_WORKGROUP &&
+        index->op == IR_ADD && dtype_bits(index->type) == 32) {
+        const struct ir_inst *constant = ir_at(kernel, index->args[1]);
+        if (constant->op == IR_CONSTANT && constant->immediate <= UINT16_MAX)
+            return arena_format(e->arena, "(i64)(i32)%s * %" PRIu64 " + %" PRIu64,
+                                c_value(&e->w, index->args[0]), step, constant->immediate * step);
+    }
+    return arena_format(e->arena, "(usize)%s * %" PRIu64, c_value(&e->w, inst->args[1]), step);
+}
+
 static void write_pointer(struct emitter *e, ir_value id, const struct ir_inst *inst) {
     struct c_writer *w = &e->w;
     const char *space = c_space(w, id);
     if (inst->op == IR_ADDRESS)
         c_line(w, "%schar *v%u = %s;", space, id, address(e, space, (uint32_t)inst->immediate));
-    else
-        c_line(w, "%schar *v%u = %s%" PRIu64 ";", space, id,
-               c_fill(w, inst->op == IR_FIELD ? "$0 + " : "$0 + (usize)$1 * ", inst),
+    else if (inst->op == IR_FIELD)
+        c_line(w, "%schar *v%u = v%u + %" PRIu64 ";", space, id, inst->args[0],
                ir_pointer_step(e->kernel, inst));
+    else
+        c_line(w, "%schar *v%u = v%u + (%s);", space, id, inst->args[0],
+               offset_of_element(e, id, inst));
 }
 
 /* Three components load as four, which their alignment keeps inside the padded allocation. */
