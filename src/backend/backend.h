@@ -7,6 +7,7 @@
 #ifndef WEFT_BACKEND_BACKEND_H
 #define WEFT_BACKEND_BACKEND_H
 
+#include "backend/library_product.h"
 #include "compiler/ir/ir.h"
 #include "weft/native.h"
 
@@ -77,6 +78,7 @@ enum command_kind {
     COMMAND_DISPATCH,
     COMMAND_COPY,
     COMMAND_FILL,
+    COMMAND_PRODUCT,  /* only for a device that has given a product_library */
     COMMAND_BARRIER,  /* never first or last */
     COMMAND_TIMESTAMP /* also a barrier: taken after all before it, and before all after it */
 };
@@ -103,6 +105,11 @@ struct command {
             struct backend_range range;
             uint32_t word;
         } fill;
+        /* The ranges start at each matrix's first element. The workspace may be empty. */
+        struct {
+            const struct library_product *form;
+            const struct backend_range *ranges; /* LIBRARY_RANGES of them */
+        } product;
         /* An index is used again only after it has been read. */
         struct {
             const struct backend_memory *memory;
@@ -198,6 +205,10 @@ struct backend {
 
     /* Optional. Orders QUEUE_COMPUTE against another library's stream: see weft_device_order(). */
     weft_status (*order)(struct backend_device *device, uint64_t stream, weft_order order);
+
+    /* Optional. Loads the vendor's library for matrix products, or returns NULL if there is none.
+     * It overlaps neither itself nor submit and bake. */
+    const struct product_library *(*product_library)(struct backend_device *device);
 
     /* Only a CPU has one. The runtime sets it up before it compiles or allocates anything. */
     struct debugger *(*debugger)(struct backend_device *device);

@@ -88,6 +88,12 @@ static void keep_bindings(struct arena *arena, struct command *command, size_t c
         arena_copy(arena, command->dispatch.lengths, count * sizeof(uint32_t));
 }
 
+static void keep_product(struct arena *arena, struct command *command) {
+    command->product.form = arena_copy(arena, command->product.form, sizeof *command->product.form);
+    command->product.ranges = arena_copy(arena, command->product.ranges,
+                                         LIBRARY_RANGES * sizeof *command->product.ranges);
+}
+
 static void keep_step(weft_batch *batch, struct step step) {
     step.uses = arena_copy(&batch->arena, step.uses, step.use_count * sizeof *step.uses);
     for (size_t i = 0; i < step.use_count; i++)
@@ -97,6 +103,8 @@ static void keep_step(weft_batch *batch, struct step step) {
         hold_kernel(batch, step.kernel);
         keep_bindings(&batch->arena, &step.command, step.kernel->bound.binding_count);
     }
+    if (step.command.kind == COMMAND_PRODUCT)
+        keep_product(&batch->arena, &step.command);
     LIST_PUSH(&batch->arena, &batch->steps, step);
     LIST_PUSH(&batch->arena, &batch->numbers, batch->added);
 }
@@ -172,6 +180,24 @@ weft_status batch_launch(weft_batch *batch, weft_kernel *kernel,
     device_unlock(batch->device);
     uniforms_release(&staged);
     return status;
+}
+
+weft_status batch_multiply(weft_batch *batch, const struct library_product *product,
+                           const struct kernel_operand *operands) {
+    struct backend_range ranges[LIBRARY_RANGES] = {0};
+    struct use uses[LIBRARY_RANGES] = {0};
+    for (size_t i = 0; i < LIBRARY_RANGES; i++) {
+        const struct kernel_operand *operand = &operands[i];
+        if (!operand->size)
+            continue;
+        TRY(check_home(batch, operand->buffer->device, "buffer"));
+        TRY(buffer_check_range(operand->buffer, operand->offset, operand->size, "multiply"));
+        ranges[i] = buffer_range(operand->buffer, operand->offset, operand->size);
+        uses[i] = use_of(operand->buffer, operand->offset, operand->size, i >= LIBRARY_RESULT);
+    }
+    const struct step step = {
+        {COMMAND_PRODUCT, .product = {product, ranges}}, .uses = uses, .use_count = LIBRARY_RANGES};
+    return add(batch, &step, 1);
 }
 
 weft_status weft_batch_copy(weft_batch *batch, weft_buffer *to, uint64_t to_offset,

@@ -8,6 +8,7 @@
 #include "runtime/trace.h"
 
 #include <math.h>
+#include <string.h>
 
 weft_status device_open_backend(const struct backend *backend, const char *which,
                                 const struct restrictions *restrictions, weft_device **out_device) {
@@ -113,4 +114,15 @@ bool device_is_cpu(const weft_device *device) {
 
 uint64_t device_serial(const weft_device *device) {
     return device->serial;
+}
+
+const struct product_library *device_product_library(weft_device *device) {
+    const char *wanted = process_variable("WEFT_BLAS");
+    if (!device->backend->product_library || device_is_lost(device) ||
+        (wanted && !strcmp(wanted, "0")))
+        return NULL;
+    device_lock(device);
+    const struct product_library *library = device->backend->product_library(device->native);
+    device_unlock(device);
+    return library;
 }

@@ -2,7 +2,7 @@
 #ifndef WEFT_RUNTIME_RUNTIME_H
 #define WEFT_RUNTIME_RUNTIME_H
 
-#include "base/common.h"
+#include "backend/library_product.h"
 #include "weft/batch.h"
 
 /* Every allocation is padded to a multiple of this many bytes. */
@@ -98,6 +98,14 @@ weft_status kernel_launch(weft_kernel *kernel, const struct kernel_operand *oper
 /* The same as a step of a batch. By-value uniforms are copied, and all else is in buffers. */
 weft_status batch_launch(weft_batch *batch, weft_kernel *kernel,
                          const struct kernel_operand *operands, weft_grid groups);
+
+/* Loads the device's library for matrix products. NULL if it has none, or WEFT_BLAS is 0. */
+const struct product_library *device_product_library(weft_device *device);
+
+/* Adds a product by that library. `operands` has LIBRARY_RANGES ranges of buffers, each from a
+ * matrix's first element to its last, and for the workspace at a multiple of 256 bytes or empty. */
+weft_status batch_multiply(weft_batch *batch, const struct library_product *product,
+                           const struct kernel_operand *operands);
 
 /* Like weft_batch_submit(), but a CPU runs it on the calling thread, which is sooner. */
 weft_status batch_run(weft_batch *batch);

@@ -92,6 +92,8 @@ static weft_status find_row(weft_timings *table, const struct step *step, uint32
     }
     if (command->kind == COMMAND_FILL)
         return timings_find(table, "fill", row);
+    if (command->kind == COMMAND_PRODUCT)
+        return timings_find(table, "matrix product by library", row);
     const struct backend_memory *to = command->copy.to.memory, *from = command->copy.from.memory;
     return timings_find(table,
                         !from || from->kind == MEMORY_STAGING ? "upload"

@@ -138,8 +138,13 @@ static void make_plan(void *context) {
                                     e->epilogue ? epilogue : NULL};
     struct problem problem;
     problem_read(&problem, &product);
-    t->plan = e->method ? product_plan_by(&t->arena, &target, &problem, e->method)
-                        : product_plan(&t->arena, &target, &product);
+    struct library_call call;
+    if (e->method)
+        t->plan = product_plan_by(&t->arena, &target, &problem, e->method);
+    else if (e->vendor && library_call_make(&call, &target, &problem))
+        t->plan = product_plan_call(&t->arena, &call);
+    else if (!e->vendor)
+        t->plan = product_plan(&t->arena, &target, &product);
 }
 
 static weft_status prepare(struct trial *t, const struct example *e) {
@@ -195,6 +200,10 @@ static const char *check(struct example e) {
     if (e.in_place)
         e.layouts[PRODUCT_OPERANDS + 1] = e.layouts[PRODUCT_RESULT];
     assert_ok(prepare(&t, &e));
+    if (!t.plan) {
+        discard(&t);
+        return "declined";
+    }
     struct product_place places[ARRAYS];
     for (int i = 0; i < ARRAYS; i++) {
         places[i] = (struct product_place){uninitialised_buffer(test_device, t.sizes[i]),
@@ -320,6 +329,44 @@ static void test_small_limits(void **state) {
     }
 }
 
+static const struct product_library *library_or_skip(void) {
+    const struct product_library *library = device_product_library(test_device);
+    if (!library)
+        skip_because("this device has no library for products");
+    return library;
+}
+
+static void test_library_takes_what_it_can(void **state) {
+    (void)state;
+    const struct product_library *library = library_or_skip();
+    uint64_t seed = 4;
+    int taken = 0;
+    for (int i = 0; i < 600; i++) {
+        struct example e = random_example(&seed);
+        e.epilogue = e.in_place = false;
+        e.vendor = true;
+        e.dtype = i % 4 == 0 ? WEFT_F64 : WEFT_F32;
+        e.stored[PRODUCT_A] = e.stored[PRODUCT_B] = i % 4 == 1 ? WEFT_F16 : 0;
+        e.stored[PRODUCT_RESULT] = i % 8 == 1 ? WEFT_F16 : 0;
+        taken += !strcmp(check(e), library->name);
+    }
+    assert_in_range(taken, 50, 500);
+}
+
+/* Enough for several threads, and for a workspace. */
+static void test_library_on_larger_products(void **state) {
+    (void)state;
+    const char *name = library_or_skip()->name;
+    for (unsigned i = 0; i < 4; i++)
+        assert_string_equal(check((struct example){{1, 1 + i % 2},
+                                                   67 - 17 * i,
+                                                   37 + 11 * i,
+                                                   1031,
+                                                   .layouts = {i & TRANSPOSED, i},
+                                                   .vendor = true}),
+                            name);
+}
+
 static void test_refusals(void **state) {
     (void)state;
     struct trial t;
@@ -350,6 +397,8 @@ int main(void) {
         cmocka_unit_test(test_long_sums_are_split),
         cmocka_unit_test(test_empty),
         cmocka_unit_test(test_small_limits),
+        cmocka_unit_test(test_library_takes_what_it_can),
+        cmocka_unit_test(test_library_on_larger_products),
         cmocka_unit_test(test_refusals),
     };
     return run_on_each_device(tests);

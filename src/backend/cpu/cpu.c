@@ -1,5 +1,6 @@
 /* The CPU's backend table. */
 #include "backend/cpu/kernel.h"
+#include "backend/cpu/openblas.h"
 #include "backend/cpu/queue.h"
 #include "base/error.h"
 #include "base/memory.h"
@@ -153,6 +154,11 @@ static weft_status cpu_timestamps(struct backend_device *device,
     return WEFT_OK;
 }
 
+/* The sanitizer could not follow a library's accesses. */
+static const struct product_library *cpu_product_library(struct backend_device *device) {
+    return cpu_debugger(device)->sanitizes ? NULL : openblas_load();
+}
+
 const struct backend cpu_backend = {
     .name = "cpu",
     .query = cpu_query,
@@ -165,5 +171,6 @@ const struct backend cpu_backend = {
     .submit = cpu_submit,
     .wait = cpu_wait,
     .timestamps = cpu_timestamps,
+    .product_library = cpu_product_library,
     .debugger = cpu_debugger,
 };

@@ -1,6 +1,7 @@
 #include "backend/cpu/queue.h"
 
 #include "backend/cpu/debug/unwritten.h"
+#include "backend/cpu/openblas.h"
 #include "base/bulk.h"
 #include "base/clock.h"
 #include "base/error.h"
@@ -19,6 +20,8 @@ static weft_status run_command(struct cpu_queue *queue, const struct command *co
     else if (command->kind == COMMAND_FILL)
         bulk_fill(range_on_host(&command->fill.range), command->fill.word,
                   command->fill.range.size);
+    else if (command->kind == COMMAND_PRODUCT)
+        openblas_multiply(command);
     else if (command->kind == COMMAND_TIMESTAMP)
         ((double *)command->timestamp.memory->host)[command->timestamp.index] = clock_seconds();
     return WEFT_OK;

@@ -1,4 +1,5 @@
 /* The CUDA backend: what NVIDIA's GPUs need beyond cuda_like/. */
+#include "backend/cuda/cublas.h"
 #include "backend/cuda/driver.h"
 #include "backend/cuda/nvml.h"
 #include "backend/cuda/nvrtc.h"
@@ -166,6 +167,7 @@ static const struct gpu_vendor nvidia = {
     .add_launch = add_launch,
     .add_copy = add_copy,
     .add_fill = add_fill,
+    .products = &cublas_products,
 };
 
 static void cuda_query(struct backend_survey *survey) {

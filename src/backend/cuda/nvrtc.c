@@ -1,12 +1,13 @@
 /* Finding NVRTC, which comes with the CUDA toolkit or a Python wheel and not with the driver. */
 #include "backend/cuda/nvrtc.h"
+#include "backend/cuda/toolkit.h"
 #include "base/error.h"
 #include "base/library.h"
 #include "base/process.h"
 
 #include <stdio.h>
 
-enum { OLDEST_MAJOR = 12, MOST_ARCHITECTURES = 256 };
+enum { MOST_ARCHITECTURES = 256 };
 
 struct nvrtc {
     struct rtc shared;
@@ -25,22 +26,6 @@ static const struct library_import imports[] = {
 #undef X
 };
 /* clang-format on */
-
-/* The folder of the wheels is nvidia/cuda_nvrtc for CUDA 12, and nvidia/cu13 for CUDA 13. */
-#define IN_WHEELS "lib*/python3*/*-packages/nvidia/cu*/lib"
-
-/* Folders that may hold the library: a pattern under an environment variable's folder, or under the
- * root. */
-static const struct place {
-    const char *variable, *pattern;
-} places[] = {
-    {"CUDA_HOME", "lib*"},           {"CUDA_PATH", "lib*"},
-    {"CONDA_PREFIX", "lib"},         {"VIRTUAL_ENV", IN_WHEELS},
-    {"CONDA_PREFIX", IN_WHEELS},     {NULL, "usr/local/cuda/lib*"},
-    {NULL, "usr/local/cuda-*/lib*"}, {NULL, "opt/cuda/lib*"},
-    {"HOME", ".local/" IN_WHEELS},   {"HOME", ".pyenv/versions/*/" IN_WHEELS},
-    {NULL, "usr/local/" IN_WHEELS},  {NULL, "usr/" IN_WHEELS},
-};
 
 struct search {
     struct rtc *found;
@@ -89,7 +74,7 @@ static weft_status adopt(void *library, const struct search *search) {
         return FAIL(WEFT_ERROR_UNAVAILABLE, "it has no function %s", lacking);
     int major = 0, minor = 0;
     nvrtc.get_version(&major, &minor);
-    if (major < OLDEST_MAJOR || major > search->driver_major)
+    if (major < OLDEST_TOOLKIT || major > search->driver_major)
         return FAIL(WEFT_ERROR_UNAVAILABLE, "it is for CUDA %d, and the driver for CUDA %d", major,
                     search->driver_major);
     nvrtc.shared.version = 1000 * major + 10 * minor;
@@ -112,36 +97,6 @@ static bool try_library(const char *path, void *context) {
     return false;
 }
 
-static bool try_under(struct search *search, const char *folder, const char *pattern,
-                      const char *name) {
-    struct path file;
-    return folder && path_format(&file, "%s/%s", pattern, name) &&
-           path_search(folder, file.text, try_library, search);
-}
-
-/* Covers an environment that is on $PATH without having been activated. */
-static bool try_beside_python(struct search *search, const char *name) {
-    struct path prefix;
-    if (!path_find_program("python3", &prefix))
-        return false;
-    path_to_parent(&prefix);
-    path_to_parent(&prefix);
-    return try_under(search, prefix.text, IN_WHEELS, name);
-}
-
-static bool try_release(struct search *search, int major) {
-    char name[32];
-    snprintf(name, sizeof name, "libnvrtc.so.%d", major);
-    if (try_library(name, search))
-        return true;
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const char *folder = places[i].variable ? process_variable(places[i].variable) : "";
-        if (try_under(search, folder, places[i].pattern, name))
-            return true;
-    }
-    return try_beside_python(search, name);
-}
-
 weft_status nvrtc_load(struct rtc *rtc, int driver_version, int architecture) {
     struct search search = {rtc, driver_version / 1000, architecture};
     const char *chosen = process_variable("WEFT_NVRTC");
@@ -152,9 +107,8 @@ weft_status nvrtc_load(struct rtc *rtc, int driver_version, int architecture) {
                     *search.refusal ? "" : ": ",
                     *search.refusal ? search.refusal : library_error());
     }
-    for (int major = search.driver_major; major >= OLDEST_MAJOR; major--)
-        if (try_release(&search, major))
-            return WEFT_OK;
+    if (toolkit_search("nvrtc", search.driver_major, try_library, &search))
+        return WEFT_OK;
     /* CUDA 12's compiler suits every driver, and is the last to know the oldest GPUs. */
     return FAIL(
         WEFT_ERROR_UNAVAILABLE,

@@ -85,6 +85,8 @@ void gpu_query(const struct gpu_vendor *vendor, struct backend_survey *survey) {
 void gpu_close(struct backend_device *device) {
     struct gpu *gpu = (struct gpu *)device;
     if (gpu->queues && gpu_enter(gpu) == WEFT_OK) {
+        if (gpu->multiplier)
+            gpu->vendor->products->close(gpu, gpu->multiplier);
         gpu_queues_destroy(gpu);
         gpu_leave(gpu);
     }
@@ -131,4 +133,17 @@ weft_status gpu_open(const struct gpu_vendor *vendor, const char *which,
     *info = gpu->info;
     *limits = gpu->limits;
     return WEFT_OK;
+}
+
+const struct product_library *gpu_product_library(struct backend_device *device) {
+    struct gpu *gpu = (struct gpu *)device;
+    const struct gpu_products *products = gpu->vendor->products;
+    if (!products)
+        return NULL;
+    if (!gpu->sought_multiplier && gpu_enter(gpu) == WEFT_OK) {
+        gpu->sought_multiplier = true;
+        gpu->multiplier = products->open(gpu);
+        gpu_leave(gpu);
+    }
+    return gpu->multiplier ? &products->library : NULL;
 }

@@ -27,6 +27,8 @@ struct gpu {
     struct gpu_queue *queues; /* QUEUE_COUNT of them, once it is open */
     gpu_event handover;       /* between the compute queue and other libraries' streams */
     bool has_graphs;
+    bool sought_multiplier;
+    struct gpu_multiplier *multiplier; /* the state of the vendor's `products`, or NULL */
 };
 
 /* A dispatch as the driver takes it. The parameters last until the kernel's next one. */
@@ -46,6 +48,17 @@ struct gpu_place {
 };
 
 #define GPU_AT(place) (place)->node, (place)->graph, (place)->after, (place)->after_count
+
+/* A library for matrix products. It is called between gpu_enter() and gpu_leave(). */
+struct gpu_products {
+    struct product_library library;
+    struct gpu_multiplier *(*open)(const struct gpu *gpu); /* NULL if it cannot be had */
+    void (*close)(const struct gpu *gpu, struct gpu_multiplier *multiplier);
+    weft_status (*run)(const struct gpu *gpu, gpu_stream stream, const struct command *command);
+    /* WEFT_ERROR_UNSUPPORTED, with no message, if the commands must run without a graph. */
+    weft_status (*add)(const struct gpu *gpu, const struct gpu_place *place,
+                       const struct command *command);
+};
 
 struct gpu_vendor {
     const char *backend;
@@ -78,6 +91,8 @@ struct gpu_vendor {
                             gpu_address from, size_t size);
     weft_status (*add_fill)(const struct gpu *gpu, const struct gpu_place *place, gpu_address to,
                             uint32_t word, size_t count);
+
+    const struct gpu_products *products; /* may be NULL */
 };
 
 static inline weft_status gpu_enter(const struct gpu *gpu) {
@@ -122,10 +137,12 @@ weft_status gpu_wait(struct backend_device *device, enum queue queue, uint64_t *
 weft_status gpu_timestamps(struct backend_device *device, const struct backend_memory *memory,
                            uint32_t count, double *seconds);
 weft_status gpu_order(struct backend_device *device, uint64_t stream, weft_order order);
+const struct product_library *gpu_product_library(struct backend_device *device);
 
 #define GPU_SHARED_SLOTS                                                                           \
     .close = gpu_close, .alloc = gpu_alloc, .free = gpu_free, .compile = gpu_compile,              \
     .drop_kernel = gpu_drop_kernel, .bake = gpu_bake, .drop_baked = gpu_drop_baked,                \
-    .submit = gpu_submit, .wait = gpu_wait, .timestamps = gpu_timestamps, .order = gpu_order
+    .submit = gpu_submit, .wait = gpu_wait, .timestamps = gpu_timestamps, .order = gpu_order,      \
+    .product_library = gpu_product_library
 
 #endif

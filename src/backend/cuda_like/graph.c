@@ -19,6 +19,8 @@ static weft_status add_node(const struct gpu *gpu, const struct gpu_place *place
         return gpu->vendor->add_fill(gpu, place, gpu_address_of(&command->fill.range),
                                      command->fill.word,
                                      command->fill.range.size / sizeof command->fill.word);
+    if (command->kind == COMMAND_PRODUCT)
+        return gpu->vendor->products->add(gpu, place, command);
     struct gpu_launch launch = gpu_prepare_launch(command);
     return gpu->vendor->add_launch(place, &launch);
 }
@@ -70,7 +72,7 @@ weft_status gpu_bake(struct backend_device *device, const struct command *comman
     gpu_leave(gpu);
     if (status == WEFT_OK)
         *baked = (struct backend_baked *)replay;
-    return status;
+    return status == WEFT_ERROR_UNSUPPORTED ? WEFT_OK : status;
 }
 
 void gpu_drop_baked(struct backend_device *device, struct backend_baked *baked) {

@@ -83,7 +83,8 @@ static weft_status run_copy(const struct gpu_queue *queue, const struct backend_
                     queue->stream);
 }
 
-static weft_status run_command(const struct gpu_queue *queue, const struct command *command) {
+static weft_status run_command(const struct gpu *gpu, const struct gpu_queue *queue,
+                               const struct command *command) {
     switch (command->kind) {
     case COMMAND_DISPATCH:
         return run_dispatch(queue, command);
@@ -93,6 +94,8 @@ static weft_status run_command(const struct gpu_queue *queue, const struct comma
         return GPU_CALL(queue->driver, fill, gpu_address_of(&command->fill.range),
                         command->fill.word, command->fill.range.size / sizeof command->fill.word,
                         queue->stream);
+    case COMMAND_PRODUCT:
+        return gpu->vendor->products->run(gpu, queue->stream, command);
     case COMMAND_TIMESTAMP:
         return GPU_CALL(queue->driver, event_record,
                         gpu_timestamp_events(command->timestamp.memory)[command->timestamp.index],
@@ -104,12 +107,13 @@ static weft_status run_command(const struct gpu_queue *queue, const struct comma
 }
 
 /* Once a part has started, a failure cannot be undone. */
-static weft_status start(struct gpu_queue *queue, const struct submission *submission) {
+static weft_status start(const struct gpu *gpu, struct gpu_queue *queue,
+                         const struct submission *submission) {
     gpu_replay replay = (gpu_replay)submission->baked;
     if (replay)
         TRY(GPU_CALL(queue->driver, replay_launch, replay, queue->stream));
     for (size_t i = 0; !replay && i < submission->count; i++) {
-        weft_status status = run_command(queue, &submission->commands[i]);
+        weft_status status = run_command(gpu, queue, &submission->commands[i]);
         if (status != WEFT_OK)
             return i ? WEFT_ERROR_DEVICE : status;
     }
@@ -132,7 +136,7 @@ weft_status gpu_submit(struct backend_device *device, const struct submission *s
         status =
             sequence_follow(&queue->sequence, &gpu->queues[i].sequence, submission->after.of[i]);
     if (status == WEFT_OK)
-        status = start(queue, submission);
+        status = start(gpu, queue, submission);
     if (status == WEFT_ERROR_DEVICE)
         drain(gpu);
     gpu_leave(gpu);

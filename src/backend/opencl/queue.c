@@ -109,6 +109,7 @@ static weft_status run_command(cl_command_queue queue, const struct command *com
         return replace_marker(queue, opencl_timestamp_events(command->timestamp.memory) +
                                          command->timestamp.index);
     case COMMAND_BARRIER:
+    case COMMAND_PRODUCT:
         break;
     }
     return WEFT_OK;

@@ -170,6 +170,8 @@ static weft_status write_command(struct writer *writer, const struct command *co
     case COMMAND_TIMESTAMP:
         write_timestamp(writer, command);
         break;
+    case COMMAND_PRODUCT:
+        break;
     }
     return WEFT_OK;
 }

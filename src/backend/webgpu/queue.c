@@ -93,6 +93,7 @@ static weft_status encode(struct webgpu_encoding *encoding, const struct command
         webgpu_encode_timestamp(encoding, command->timestamp.memory, command->timestamp.index);
         break;
     case COMMAND_BARRIER:
+    case COMMAND_PRODUCT:
         break;
     }
     return WEFT_OK;

@@ -121,3 +121,11 @@ struct method method_choose(const struct product_target *target, struct problem 
         return method;
     return choose_gpu_strips(target, p);
 }
+
+bool method_prefers_library(const struct product_target *target, const struct problem *p,
+                            bool has_epilogue) {
+    double terms = (double)p->m * (double)p->n * (double)p->k;
+    if (device_is_cpu(target->device))
+        return !target->as_gpu && terms >= 32 * 32 * 32;
+    return terms * (double)problem_batch_count(p) >= 0x1p28 && (!has_epilogue || p->k >= 256);
+}

@@ -1,3 +1,4 @@
+#include "graph/product/library.h"
 #include "graph/product/method.h"
 
 #include "base/error.h"
@@ -12,6 +13,7 @@ struct product_recipe {
     uint64_t alignment; /* of a binding */
     struct problem stages[PRODUCT_MOST_KERNELS];
     weft_grid groups[PRODUCT_MOST_KERNELS];
+    const struct library_call *call; /* in place of all those, or NULL */
 };
 
 static bool is_read(const struct problem *p, uint32_t array) {
@@ -27,6 +29,19 @@ static bool has_bindings(const struct limits *limits, uint32_t array_count) {
     return array_count < limits->max_bindings;
 }
 
+static uint64_t largest_span(const struct problem *p) {
+    uint64_t largest = 0;
+    for (uint32_t i = 0; i < p->array_count; i++) {
+        struct extent extent = is_read(p, i) ? problem_extent(p, i) : (struct extent){0};
+        largest = MAX(largest, extent.before + extent.after);
+    }
+    return largest;
+}
+
+static bool fits_bindings(const struct limits *limits, const struct problem *p) {
+    return largest_span(p) <= limits->max_binding_size;
+}
+
 static void check_limits(struct arena *arena, const struct product_target *target,
                          const struct problem *p) {
     const struct limits *limits = target->limits;
@@ -38,16 +53,11 @@ static void check_limits(struct arena *arena, const struct product_target *targe
     if (MAX(p->k, p->m * p->n * problem_batch_count(p)) > INT32_MAX)
         arena_fail(arena, WEFT_ERROR_UNSUPPORTED,
                    "the matrix product has 2^31 or more results, or terms in one sum");
-    for (uint32_t i = 0; i < p->array_count; i++) {
-        if (!is_read(p, i))
-            continue;
-        struct extent extent = problem_extent(p, i);
-        if (extent.before + extent.after > limits->max_binding_size)
-            arena_fail(arena, WEFT_ERROR_UNSUPPORTED,
-                       "an array of the matrix product spans %" PRIu64
-                       " bytes, but %s allows %" PRIu64 " in one binding",
-                       extent.before + extent.after, device, limits->max_binding_size);
-    }
+    if (!fits_bindings(limits, p))
+        arena_fail(arena, WEFT_ERROR_UNSUPPORTED,
+                   "an array of the matrix product spans %" PRIu64 " bytes, but %s allows %" PRIu64
+                   " in one binding",
+                   largest_span(p), device, limits->max_binding_size);
 }
 
 static const char *name_of(struct arena *arena, const struct problem *p, const struct method *m) {
@@ -83,9 +93,33 @@ const struct product_plan *product_plan_by(struct arena *arena, const struct pro
     return plan;
 }
 
+const struct product_plan *product_plan_call(struct arena *arena, const struct library_call *call) {
+    struct product_recipe *recipe = ARENA_NEW(arena, struct product_recipe);
+    struct product_plan *plan = ARENA_NEW(arena, struct product_plan);
+    recipe->call = arena_copy(arena, call, sizeof *call);
+    *plan = (struct product_plan){call->name, call->workspace, 1, .recipe = recipe};
+    return plan;
+}
+
+static bool is_empty(const struct problem *p) {
+    return !p->m || !p->n || !problem_batch_count(p);
+}
+
+static bool goes_to_library(const struct product_target *target, const struct problem *p,
+                            bool has_epilogue, struct library_call *call) {
+    return (method_prefers_library(target, p, has_epilogue) || !fits_bindings(target->limits, p)) &&
+           library_call_make(call, target, p);
+}
+
 bool product_fuses(const struct product_target *target, const struct product *product) {
-    return product->operand_count <= PRODUCT_MOST_OPERANDS &&
-           has_bindings(target->limits, PRODUCT_OPERANDS + product->operand_count);
+    if (product->operand_count > PRODUCT_MOST_OPERANDS ||
+        !has_bindings(target->limits, PRODUCT_OPERANDS + product->operand_count))
+        return false;
+    struct problem problem;
+    struct library_call call;
+    problem_read(&problem, &(struct product){product->dtype, product->arrays});
+    problem.arrays[PRODUCT_RESULT].dtype = problem.dtype;
+    return is_empty(&problem) || !goes_to_library(target, &problem, true, &call);
 }
 
 const struct product_plan *product_plan(struct arena *arena, const struct product_target *target,
@@ -96,8 +130,11 @@ const struct product_plan *product_plan(struct arena *arena, const struct produc
                    PRODUCT_MOST_OPERANDS, product->operand_count);
     struct problem problem;
     problem_read(&problem, product);
-    if (!problem.m || !problem.n || !problem_batch_count(&problem))
+    if (is_empty(&problem))
         return &nothing;
+    struct library_call call;
+    if (!problem.epilogue && goes_to_library(target, &problem, false, &call))
+        return product_plan_call(arena, &call);
     struct method method = method_choose(target, &problem);
     return product_plan_by(arena, target, &problem, &method);
 }
@@ -143,8 +180,22 @@ static weft_status record_stage(const struct product_recipe *recipe, uint32_t st
     return batch_launch(batch, kernel, operands, recipe->groups[stage]);
 }
 
+static weft_status record_call(const struct library_call *call, weft_batch *batch,
+                               const struct product_place *places, struct product_place scratch) {
+    struct kernel_operand operands[LIBRARY_RANGES] = {
+        [LIBRARY_WORKSPACE] = {scratch.buffer, NULL, scratch.offset, call->workspace}};
+    for (uint32_t i = PRODUCT_A; i <= PRODUCT_RESULT; i++) {
+        struct product_place place = places[call->problem.arrays[i].place];
+        operands[i] = (struct kernel_operand){place.buffer, NULL, place.offset,
+                                              problem_extent(&call->problem, i).after};
+    }
+    return batch_multiply(batch, &call->product, operands);
+}
+
 weft_status product_record(const struct product_plan *plan, weft_batch *batch,
                            const struct product_place *places, struct product_place scratch) {
+    if (plan->step_count && plan->recipe->call)
+        return record_call(plan->recipe->call, batch, places, scratch);
     for (uint32_t i = 0; i < plan->kernel_count; i++) {
         weft_kernel *kernel;
         TRY(product_compile(plan, i, &kernel));

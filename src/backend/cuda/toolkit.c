@@ -1,0 +1,34 @@
+#include "backend/cuda/toolkit.h"
+
+#include "base/packages.h"
+
+/* Folders that may hold a library, as variable_search() takes them. */
+static const struct place {
+    const char *variable, *pattern;
+} places[] = {
+    {"CUDA_HOME", "lib*"},         {"CUDA_PATH", "lib*"},           {"CONDA_PREFIX", "lib"},
+    {NULL, "usr/local/cuda/lib*"}, {NULL, "usr/local/cuda-*/lib*"}, {NULL, "opt/cuda/lib*"},
+};
+
+static bool search_for(const char *file, bool (*accept)(const char *path, void *context),
+                       void *context) {
+    struct path pattern;
+    if (accept(file, context))
+        return true;
+    for (const struct place *place = places; place < places + COUNT_OF(places); place++)
+        if (path_format(&pattern, "%s/%s", place->pattern, file) &&
+            variable_search(place->variable, pattern.text, accept, context))
+            return true;
+    /* The wheels' folders are nvidia/cuda_nvrtc and nvidia/cublas for CUDA 12, then nvidia/cu13. */
+    return path_format(&pattern, "nvidia/cu*/lib/%s", file) &&
+           packages_search(pattern.text, accept, context);
+}
+
+bool toolkit_search(const char *name, int major, bool (*accept)(const char *path, void *context),
+                    void *context) {
+    for (struct path file; major >= OLDEST_TOOLKIT; major--)
+        if (path_format(&file, "lib%s.so.%d", name, major) &&
+            search_for(file.text, accept, context))
+            return true;
+    return false;
+}
