@@ -72,16 +72,34 @@ static const struct tensor *add(struct simplifier *s, struct tensor tensor) {
     return tensors_add(&s->copy, tensor);
 }
 
-/* The cast goes under a view, so that a broadcast stays one. */
-static const struct tensor *halved(struct simplifier *s, const struct tensor *factor) {
-    const struct tensor *base = tensor_base(factor);
-    const struct tensor *cast =
-        add(s, (struct tensor){TENSOR_TERM, WEFT_F16, base->view, OP_CAST, .operand_count = 1,
-                               .operands = &base, .label = base->label});
-    struct tensor view = *factor;
-    view.dtype = WEFT_F16;
-    view.operands = &cast;
-    return factor == base ? cast : add(s, view);
+static const struct tensor *derive(struct simplifier *s, const struct tensor *x,
+                                   struct tensor tensor) {
+    tensor.operand_count = 1;
+    tensor.operands = &x;
+    tensor.label = x->label;
+    return add(s, tensor);
+}
+
+/* A product's constant factor in the type that it is to be kept in, and with consecutive rows,
+ * which products read fastest. What is broadcast stays so. */
+static const struct tensor *prepared(struct simplifier *s, const struct tensor *factor,
+                                     weft_dtype dtype) {
+    const struct view *given = &factor->view;
+    int64_t column_stride = given->strides[given->rank - 1];
+    if (dtype == factor->dtype && (column_stride == 0 || column_stride == 1))
+        return factor;
+    struct view distinct = *given;
+    for (uint64_t axis = 0; axis < given->rank; axis++)
+        distinct.shape[axis] = given->strides[axis] ? given->shape[axis] : 1;
+    struct view packed = view_packed(&distinct), spread = {0};
+    for (uint64_t axis = 0; axis < given->rank; axis++)
+        view_push(&spread, given->shape[axis], given->strides[axis] ? packed.strides[axis] : 0);
+    const struct tensor *x =
+        derive(s, tensor_base(factor), (struct tensor){TENSOR_VIEW, factor->dtype, distinct});
+    x = derive(s, x,
+               dtype == x->dtype ? (struct tensor){TENSOR_COPY, dtype, packed}
+                                 : (struct tensor){TENSOR_TERM, dtype, packed, OP_CAST});
+    return derive(s, x, (struct tensor){TENSOR_VIEW, dtype, spread});
 }
 
 static void order_operands(const struct tensor *t, const struct tensor **operands) {
@@ -106,9 +124,10 @@ struct tensors tensors_simplify(struct arena *arena, const struct tensors *origi
         const struct tensor **operands = ARENA_ARRAY(arena, const struct tensor *, t.operand_count);
         for (uint32_t i = 0; i < t.operand_count; i++) {
             operands[i] = copies[t.operands[i]->id];
-            if (halves && t.kind == TENSOR_PRODUCT && !constant[id] &&
-                constant[t.operands[i]->id] && operands[i]->dtype == WEFT_F32)
-                operands[i] = halved(&s, operands[i]);
+            weft_dtype own = operands[i]->dtype, kept = halves && own == WEFT_F32 ? WEFT_F16 : own;
+            if (t.kind == TENSOR_PRODUCT && !constant[id] && constant[t.operands[i]->id] &&
+                (shares || kept != own))
+                operands[i] = prepared(&s, operands[i], kept);
         }
         order_operands(&t, operands);
         t.operands = operands;

@@ -4,8 +4,8 @@
 
 #include "graph/tensor.h"
 
-/* With `shares`, equal tensors become one. With `halves`, constant f32 factors of products go
- * through a cast to f16. The copy points to the original's data and labels. */
+/* With `shares`, equal tensors become one, and products' constant factors are laid out by rows.
+ * With `halves`, those of f32 go through a cast to f16. The copy points to the original's data and labels. */
 struct tensors tensors_simplify(struct arena *arena, const struct tensors *original, bool shares,
                                 bool halves);
 
