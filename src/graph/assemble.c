@@ -188,8 +188,8 @@ static void make_constants(struct assembler *a) {
     allocate(a, HEAP_FOLDING);
     LIST_FOR (id, &a->bp->tensors.all) {
         const struct tensor *t = a->bp->tensors.all.items[id];
-        struct product_place place = place_of(a, a->bp->slots[id]);
-        if (t->kind == TENSOR_DATA && place.buffer)
+        struct product_place place = place_of(a, t->kind == TENSOR_DATA ? a->bp->slots[id] : NULL);
+        if (place.buffer)
             program_try(program,
                         weft_buffer_write(place.buffer, place.offset, t->data, tensor_size(t)));
     }

@@ -93,7 +93,8 @@ static void put_element(struct writer *w, uint32_t round) {
         if (is_reduction_of(w, id, round))
             value_of(w, reducer_for(w->dag, id).operand);
     for (uint32_t i = 0; !round && i < w->fused->stores.count; i++)
-        value_of(w, w->fused->stores.items[i].node);
+        if (!w->fused->stores.items[i].per_row)
+            value_of(w, w->fused->stores.items[i].node);
     if (w->is_ragged)
         add_line(s, "if %s < %" PRIu64 "u {", w->column, s->rows.width);
     LIST_FOR (id, &w->dag->nodes)
