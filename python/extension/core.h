@@ -70,11 +70,15 @@ int to_count(PyObject *number, void *out_count);
 int to_size(PyObject *size, void *out_size);
 int to_precision(PyObject *precision, void *out_dtype);
 
+/* An "O&" converter to the weft_formula * of a Formula. */
+int to_formula(PyObject *formula, void *out_formula);
+
 /* Blocks until all work given to the device so far has finished, or a signal's handler raises. */
 bool device_wait(weft_device *device);
 
 /* Each file's table of functions, NAME_functions, which module.c adds to the module. */
-#define FUNCTION_TABLES(X) X(device) X(device_array) X(formula)
+#define FUNCTION_TABLES(X)                                                                         \
+    X(device) X(device_array) X(formula) X(mesh) X(molecule) X(space) X(terms)
 
 #define X(name) extern PyMethodDef name##_functions[];
 FUNCTION_TABLES(X)

@@ -54,6 +54,14 @@ static void destroy(PyObject *object) {
     instance_free(object);
 }
 
+int to_formula(PyObject *formula, void *out_formula) {
+    struct formula *self;
+    if (!PyArg_Parse(formula, "O!", formula_type, &self))
+        return false;
+    *(weft_formula **)out_formula = self->handle;
+    return true;
+}
+
 static bool drop_oldest(PyObject *cache) {
     PyObject *text;
     PyDict_Next(cache, &(Py_ssize_t){0}, &text, NULL);

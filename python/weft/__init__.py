@@ -19,10 +19,15 @@ from ._errors import (
 )
 from ._formula import Formula
 from ._job import JobOptions, Plan, PlanStep, Progress
+from ._mesh import Mesh, Surface, isosurface
+from ._molecule import Molecule, OrbitalField, Shell
+from ._space import Atoms, Cube, Lattice
 
 __version__ = _core.version
 __all__ = [
     "ArgumentError",
+    "Atoms",
+    "Cube",
     "Device",
     "DeviceArray",
     "DeviceError",
@@ -32,11 +37,17 @@ __all__ = [
     "FileError",
     "Formula",
     "JobOptions",
+    "Lattice",
+    "Mesh",
+    "Molecule",
+    "OrbitalField",
     "OutOfMemoryError",
     "Plan",
     "PlanStep",
     "Progress",
+    "Shell",
     "SourceError",
+    "Surface",
     "Ticket",
     "Timing",
     "UnavailableError",
@@ -44,6 +55,7 @@ __all__ = [
     "Usage",
     "devices",
     "evaluate",
+    "isosurface",
 ]
 
 # Tracebacks and pickles then give the public names, so the private modules are free to change.

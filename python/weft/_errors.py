@@ -46,6 +46,7 @@ class FallbackWarning(RuntimeWarning):
 
 BY_STATUS: dict[int, type[Error]] = {
     1: ArgumentError,
+    2: ArgumentError,  # a fault in text that has no line, such as a name
     3: UnavailableError,
     4: UnsupportedError,
     5: OutOfMemoryError,
