@@ -1,12 +1,17 @@
-"""Runs the tool at $WEFT in an empty folder."""
+"""Runs the tool at $WEFT in an empty folder, and has `import weft` find the same build."""
 
 import os
 import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 TOOL = os.path.abspath(os.environ.get("WEFT", "build/weft"))
+BUILT = Path(TOOL).resolve().parent / "python"
+sys.path.insert(0, str(BUILT))
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(BUILT), os.environ.get("PYTHONPATH")]))
 
 
 class Tool:

@@ -1,4 +1,4 @@
-/* NumPy's types and values at the edges, on every device. test_numpy.py has the sweep. */
+/* NumPy's types and values at the edges, on every device. python_numpy is the sweep. */
 #include "support.h"
 
 #include <stdio.h>

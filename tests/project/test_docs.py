@@ -52,6 +52,7 @@ def run(command, block, **options):
 
 
 def run_python(block, names):
+    pytest.importorskip("weft._core", reason="the Python package was not built")
     if block.text.startswith(">>> "):
         test = doctest.DocTestParser().get_doctest(
             block.text, names, block.page.name, str(block.page), block.line - 1

@@ -1,16 +1,10 @@
-"""Fixtures for the tests of the package, which is the one in the build that $WEFT belongs to."""
+"""Fixtures for the tests of the package."""
 
 import os
-import sys
-from pathlib import Path
 
 import pytest
 
-BUILT = Path(os.environ.get("WEFT", "build/weft")).resolve().parent / "python"
-sys.path.insert(0, str(BUILT))
-os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(BUILT), os.environ.get("PYTHONPATH")]))
-
-import weft  # noqa: E402
+import weft
 
 
 def device_ids():

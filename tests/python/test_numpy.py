@@ -10,11 +10,12 @@ import os
 
 import numpy as np
 import pytest
-from library import DTYPES, LIBRARY, NAMES, Refused, device_features, evaluate, open_device
 
-FEATURES = device_features()
+import weft
+
 FULL = bool(os.environ.get("WEFT_TEST_FULL"))
-TYPES = dict(zip(NAMES, DTYPES, strict=True))
+NAMES = ["bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64"]
+TYPES = dict(zip(NAMES, map(np.dtype, "?bBhHiIqQefd"), strict=True))
 
 pytestmark = pytest.mark.skipif(
     np.lib.NumpyVersion(np.__version__) < "2.3.0", reason="older NumPy differs in a few types"
@@ -148,9 +149,18 @@ def fault(term, inputs, got, expected, rounded):
     return f"{term} at {at} is {got.flat[wrong[0]]!r}, not {expected.flat[wrong[0]]!r}"
 
 
+def evaluate(terms, inputs, device):
+    """The value of each term, as the outputs of one formula."""
+    text = "\n".join(f"r{i} = {term}" for i, term in enumerate(terms))
+    results = weft.evaluate(text, inputs, device=device, outputs=weft.Formula(text).outputs)
+    return [np.asarray(result) for result in results.values()]
+
+
 class Subject:
-    def __init__(self, name):
-        self.device = open_device(name)
+    def __init__(self, device):
+        if not {"f64", "i64"} <= set(device.info.features):
+            pytest.skip(f"{device.id} lacks 64-bit types")
+        self.device = device
 
     def faults(self, inputs, exact=(), rounded=()):
         expected = {term: in_numpy(term, inputs) for term in [*exact, *rounded]}
@@ -161,31 +171,27 @@ class Subject:
             try:
                 evaluate([term], inputs, self.device)
                 found.append(f"{term} is not refused")
-            except Refused:
+            except weft.Error:
                 pass
         kinds = [getattr(value, "dtype", value) for value in inputs.values()]
         return [f"{' '.join(map(str, kinds))}: {text}" for text in found if text]
 
 
-def open_subject(name):
-    if not {"f64", "i64"} <= set(FEATURES.get(name, ["f64", "i64"])):
-        pytest.skip(f"{name} lacks 64-bit types")
-    try:
-        opened = Subject(name)
-    except Refused as error:
-        pytest.skip(str(error))
-    yield opened
-    LIBRARY.weft_device_release(opened.device)
+@pytest.fixture
+def any_subject(device):
+    return Subject(device)
 
 
-@pytest.fixture(scope="module", params=FEATURES if FULL else ["cpu:interp"])
-def subject(request):
-    yield from open_subject(request.param)
+if FULL:
 
+    @pytest.fixture
+    def subject(any_subject):
+        return any_subject
+else:
 
-@pytest.fixture(params=FEATURES)
-def any_subject(request):
-    yield from open_subject(request.param)
+    @pytest.fixture
+    def subject():
+        return Subject(weft.Device("cpu:interp"))
 
 
 def assert_none(faults):

@@ -1,13 +1,12 @@
 """Seeded random formulas with nested reductions, each called again and again on views of one block
 of memory, so that operands overlap by chance and a call meets what the one before left."""
 
-import ctypes as c
 import os
 import random
 
 import numpy as np
-import pytest
-from library import LIBRARY, JobOptions, check, describe, open_device, operands
+
+import weft
 
 FUNCTIONS = {name: getattr(np, name) for name in ("sum", "min", "max", "argmax", "minimum")}
 CASES = int(os.environ.get("WEFT_TEST_CASES", "100"))
@@ -32,14 +31,7 @@ def view(block, shape, layout, start):
     return block[start : start + count * abs(step)][::step].reshape(shape, order=order)
 
 
-@pytest.fixture(scope="module")
-def options():
-    device = open_device("cpu:interp")
-    yield c.byref(JobOptions(c.sizeof(JobOptions), device))
-    LIBRARY.weft_device_release(device)
-
-
-def call_repeatedly(rng, formula, terms, options):
+def call_repeatedly(rng, formula, terms):
     block = np.random.default_rng(0).integers(-9, 9, 6000)
     for turn in range(12):
         if turn % 4 == 0:
@@ -51,22 +43,18 @@ def call_repeatedly(rng, formula, terms, options):
         inputs = {name: view(block, *place) for name, *place in views} | {"n": turn}
         right = [np.array(eval(text, FUNCTIONS | inputs)) for text in terms]
         expected = block.copy()
-        outputs = []
+        out = {}
         for value, layout, start in zip(right, layouts[3:], [starts[3], 2700], strict=False):
             view(expected, value.shape, layout, start)[...] = value
-            outputs.append((f"r{len(outputs)}", describe(view(block, value.shape, layout, start))))
-        given = operands([(name, describe(value)) for name, value in inputs.items()])
-        check(LIBRARY.weft_formula_evaluate(formula, *given, *operands(outputs), options))
+            out[f"r{len(out)}"] = view(block, value.shape, layout, start)
+        formula.evaluate(inputs, out, "cpu:interp")
         np.testing.assert_array_equal(block, expected, f"{terms}, call {turn}")
         block %= 11
 
 
-def test_calls_on_overlapping_views_match_numpy(options):
+def test_calls_on_overlapping_views_match_numpy():
     for seed in range(CASES):
         rng = random.Random(seed)
         terms = [term(rng, rng.randint(0, 4)) for _ in range(rng.randint(1, 2))]
         text = "; ".join(f"r{i} = {text}" for i, text in enumerate(terms))
-        formula = c.c_void_p()
-        check(LIBRARY.weft_formula_create(text.encode(), None, c.byref(formula)))
-        call_repeatedly(rng, formula, terms, options)
-        LIBRARY.weft_formula_release(formula)
+        call_repeatedly(rng, weft.Formula(text), terms)
