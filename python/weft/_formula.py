@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import importlib
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -61,4 +60,6 @@ def requested_outputs(names: Iterable[str] | None, out: Any) -> dict[str, Any]:
 
 
 def evaluate_lazily(arguments: dict[str, Any]) -> Any:
-    return importlib.import_module("weft._dask").evaluate(**arguments)
+    from ._dask import evaluate
+
+    return evaluate(**arguments)
