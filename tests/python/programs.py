@@ -28,11 +28,11 @@ EITHER_ZERO = ("min", "max", "clip")
 NUMBERS = [True, 0, 1, 2, 3, -2, 100, 0.5, -1.25, 1e-3]
 
 
-def seeded(examples):
-    """The same examples in every run. $WEFT_PROPERTY_EXAMPLES asks for that many fresh ones."""
+def seeded(examples, share=1):
+    """The same examples in every run, unless $WEFT_PROPERTY_EXAMPLES asks for so many others."""
     wanted = os.environ.get("WEFT_PROPERTY_EXAMPLES")
     return settings(
-        max_examples=int(wanted or examples),
+        max_examples=math.ceil(int(wanted or examples) * share),
         derandomize=not wanted,
         database=None,
         deadline=None,

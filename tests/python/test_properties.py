@@ -15,8 +15,8 @@ from programs import layouts, programs, seeded
 def holds_on(device, examples):
     """Runs the decorated check. Every device but the interpreter compiles for each example."""
     wide = {"f64", "i64"} <= set(device.info.features)
-    count = examples if device.id == "cpu:interp" else examples // 25
-    return lambda check: seeded(count)(given(programs(wide=wide), st.data())(check))()
+    share = 1 if device.id == "cpu:interp" else 1 / 25
+    return lambda check: seeded(examples, share)(given(programs(wide=wide), st.data())(check))()
 
 
 def test_any_outputs_under_any_budget(device):
