@@ -37,7 +37,10 @@ WEFT_API weft_status weft_buffer_import(weft_device *device, uint64_t address, u
 
 typedef enum weft_order {
     WEFT_ORDER_STREAM_FIRST = 1, /* the native queue's later work waits for the stream's so far */
-    WEFT_ORDER_STREAM_AFTER = 2  /* the stream's later work waits for the native queue's so far */
+    WEFT_ORDER_STREAM_AFTER = 2, /* the stream's later work waits for the native queue's so far */
+    /* The native queue's later work follows that of every stream so far, whichever is given. This
+     * one blocks the host. It is for memory that was lent to streams which may be gone. */
+    WEFT_ORDER_ALL_FIRST = 3
 } weft_order;
 
 /* Orders work against another CUDA or HIP stream, without blocking the host. */

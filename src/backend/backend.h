@@ -203,7 +203,8 @@ struct backend {
     weft_status (*timestamps)(struct backend_device *device, const struct backend_memory *memory,
                               uint32_t count, double *seconds);
 
-    /* Optional. Orders QUEUE_COMPUTE against another library's stream: see weft_device_order(). */
+    /* Optional. Orders QUEUE_COMPUTE against another library's stream: see weft_device_order().
+     * With WEFT_ORDER_ALL_FIRST it may overlap any call. */
     weft_status (*order)(struct backend_device *device, uint64_t stream, weft_order order);
 
     /* Optional. Loads the vendor's library for matrix products, or returns NULL if there is none.

@@ -96,12 +96,14 @@ weft_status weft_buffer_get_native(weft_buffer *buffer, uint64_t *out_handle,
 
 weft_status weft_device_order(weft_device *device, uint64_t stream, weft_order order) {
     REQUIRE(device);
-    if (order != WEFT_ORDER_STREAM_FIRST && order != WEFT_ORDER_STREAM_AFTER)
+    if (order < WEFT_ORDER_STREAM_FIRST || order > WEFT_ORDER_ALL_FIRST)
         return FAIL(WEFT_ERROR_ARGUMENT, "%d is no weft_order", (int)order);
     if (!device->backend->order)
         return FAIL(WEFT_ERROR_UNSUPPORTED, "%s has no streams: only CUDA and HIP devices do",
                     device->info.id);
     TRY(device_check(device));
+    if (order == WEFT_ORDER_ALL_FIRST) /* it blocks, so others may go on submitting */
+        return device->backend->order(device->native, stream, order);
     device_lock(device);
     weft_status status = device->backend->order(device->native, stream, order);
     /* So that a wait for the device covers the stream's work too. */

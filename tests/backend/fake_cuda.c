@@ -192,6 +192,11 @@ gpu_result fake_stream_wait(gpu_stream stream) {
     return fake_stream_finish(stream, true);
 }
 
+gpu_result fake_wait_for_all(void) {
+    BEGIN("cuCtxSynchronize");
+    return fake_streams_finish();
+}
+
 gpu_result fake_stream_poll(gpu_stream stream) {
     BEGIN("cuStreamQuery");
     return fake_stream_finish(stream, false);

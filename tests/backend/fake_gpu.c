@@ -215,6 +215,14 @@ gpu_result fake_stream_finish(gpu_stream stream, bool block) {
     return finish(&stream->end, block);
 }
 
+gpu_result fake_streams_finish(void) {
+    gpu_result result = GPU_SUCCESS;
+    for (size_t i = 0; result == GPU_SUCCESS && i < MOST_STREAMS; i++)
+        if (streams[i].open)
+            result = fake_stream_finish(&streams[i], true);
+    return result;
+}
+
 gpu_event fake_event_make(bool timed) {
     gpu_event event = calloc(1, sizeof *event);
     event->timed = timed;

@@ -37,6 +37,7 @@ void fake_stream_add(gpu_stream stream, struct fake_step step);
 void fake_stream_add_wait(gpu_stream stream, gpu_event event);
 void fake_stream_add_graph(gpu_stream stream, gpu_graph graph);
 gpu_result fake_stream_finish(gpu_stream stream, bool block);
+gpu_result fake_streams_finish(void);
 
 gpu_event fake_event_make(bool timed);
 void fake_event_drop(gpu_event event);

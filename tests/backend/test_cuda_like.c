@@ -282,6 +282,9 @@ static void another_librarys_stream_is_ordered_both_ways(void **state) {
     assert_ok(weft_device_order(it.device, stream, WEFT_ORDER_STREAM_AFTER));
     assert_true(fake_unfinished() >= 2);
     assert_int_equal(read_cell(&other, 0), 31);
+    assert_ok(weft_buffer_fill(other.buffer, 0, 4, 20));
+    assert_ok(weft_device_order(it.device, 0, WEFT_ORDER_ALL_FIRST));
+    assert_int_equal(read_cell(&it, 0), 20);
     release(&it);
     release(&other);
     assert_left_clean();

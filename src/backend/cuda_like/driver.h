@@ -60,6 +60,7 @@ typedef struct CUuuid_st gpu_uuid; /* 16 bytes */
     X(device_memory, cuDeviceTotalMem, "_v2", hipDeviceTotalMem, size_t *, int)                    \
     X(device_uuid, cuDeviceGetUuid_v2, "", hipDeviceGetUuid, gpu_uuid *, int)                      \
     X(device_attribute, cuDeviceGetAttribute, "", hipDeviceGetAttribute, int *, unsigned, int)     \
+    X(wait_for_all, cuCtxSynchronize, "", hipDeviceSynchronize, void)                              \
     X(stream_create, cuStreamCreate, "", hipStreamCreateWithFlags, gpu_stream *, unsigned)         \
     X(stream_destroy, cuStreamDestroy, "_v2", hipStreamDestroy, gpu_stream)                        \
     X(stream_wait, cuStreamSynchronize, "", hipStreamSynchronize, gpu_stream)                      \

@@ -175,8 +175,18 @@ weft_status gpu_timestamps(struct backend_device *device, const struct backend_m
 }
 
 /* A stream waits for what the event held when it was told to, so one event serves every call. */
+static weft_status wait_for_all_streams(const struct gpu *gpu) {
+    TRY(gpu_enter(gpu));
+    weft_status status =
+        gpu_check(gpu->driver, gpu->driver->wait_for_all_call, gpu->driver->wait_for_all());
+    gpu_leave(gpu);
+    return status;
+}
+
 weft_status gpu_order(struct backend_device *device, uint64_t stream, weft_order order) {
     const struct gpu *gpu = (struct gpu *)device;
+    if (order == WEFT_ORDER_ALL_FIRST)
+        return wait_for_all_streams(gpu);
     gpu_stream own = gpu->queues[QUEUE_COMPUTE].stream, other = (gpu_stream)(uintptr_t)stream;
     bool other_first = order == WEFT_ORDER_STREAM_FIRST;
     TRY(gpu_enter(gpu));
