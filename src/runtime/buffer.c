@@ -144,6 +144,13 @@ void *buffer_host(const weft_buffer *buffer) {
     return reachable ? (char *)buffer->memory->host + buffer->offset : NULL;
 }
 
+uint64_t buffer_address(const weft_buffer *buffer) {
+    void *host = buffer_host(buffer);
+    if (host)
+        return (uintptr_t)host;
+    return buffer->device->backend->order ? buffer->memory->handle + buffer->offset : 0;
+}
+
 struct tickets buffer_last_use(const weft_buffer *buffer) {
     struct tickets tickets;
     for (enum queue queue = 0; queue < QUEUE_COUNT; queue++)

@@ -54,6 +54,10 @@ weft_status staging_create(weft_device *device, uint64_t size, weft_buffer **out
 /* The bytes of staging or of a CPU's buffer, else NULL. Call buffer_wait() before touching them. */
 void *buffer_host(const weft_buffer *buffer);
 
+/* Where a buffer starts in the address space that the host shares with CPU, CUDA and HIP devices,
+ * whose imported buffers may overlap any other. 0 on other devices, whose roots are all apart. */
+uint64_t buffer_address(const weft_buffer *buffer);
+
 /* Blocks until the work given so far on this buffer has finished. */
 weft_status buffer_wait(weft_buffer *buffer);
 

@@ -25,8 +25,8 @@ static struct address address_of(const weft_array *array) {
         return (struct address){NULL, (uintptr_t)array->data};
     struct address address = {.at = array->offset};
     address.buffer = buffer_root(array->buffer, &address.at);
-    void *host = buffer_host(address.buffer);
-    return host ? (struct address){NULL, (uintptr_t)host + address.at} : address;
+    uint64_t start = buffer_address(address.buffer);
+    return start ? (struct address){NULL, start + address.at} : address;
 }
 
 static uint64_t common_step(const weft_array *array, uint64_t step) {

@@ -70,12 +70,18 @@ static bool rebind(const struct repeat *repeat, const weft_array *array, uint64_
            start + operand->size <= buffer_reach(operand->buffer);
 }
 
+static bool operands_overlap(const struct kernel_operand *a, const struct kernel_operand *b) {
+    uint64_t a_base = a->buffer ? buffer_address(a->buffer) : 0;
+    uint64_t b_base = b->buffer ? buffer_address(b->buffer) : 0;
+    return (a->buffer == b->buffer || (a_base && b_base)) &&
+           ranges_overlap(a_base + start_of(a), a->size, b_base + start_of(b), b->size);
+}
+
 static bool is_written_safely(const struct program *program, uint32_t output) {
     const struct body *body = program->passes[0].body;
     const struct kernel_operand *operands = body->operands + 1, *own = &operands[output];
     for (uint32_t i = 0; i < output; i++)
-        if (operands[i].buffer == own->buffer &&
-            ranges_overlap(start_of(&operands[i]), operands[i].size, start_of(own), own->size) &&
+        if (operands_overlap(&operands[i], own) &&
             !(i < body->inputs.count &&
               same_elements(array_at(program, i), array_at(program, output))))
             return false;
