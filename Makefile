@@ -32,6 +32,7 @@ demo: all
 
 configure-tests:
 	@scripts/require compiler cmake cmocka python vulkan-headers opencl-headers
+	@scripts/require python-headers
 	@scripts/venv "$(VENV)" -r tests/requirements.txt
 	$(configure) -DWEFT_TESTS=ON -DWEFT_PYTHON="$(VENV)/bin/python"
 
@@ -42,8 +43,10 @@ test: configure-tests
 
 bench: all
 	@scripts/require python vulkan
+	@scripts/require python-headers
 	@scripts/venv --see-installed "$(BENCH_VENV)" -r bench/requirements.txt
-	$(compile) --target weft_probes
+	$(configure) -DWEFT_PYTHON="$(BENCH_VENV)/bin/python"
+	$(compile) --target weft_probes weft_python
 	"$(BENCH_VENV)/bin/python" -m bench --build "$(BUILD)" $(BENCH_FLAGS)
 
 lint: configure-tests

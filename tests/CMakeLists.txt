@@ -129,7 +129,8 @@ endforeach()
 
 # Once is enough for these, which are slow or run no code of the library's.
 if(WEFT_SANITIZE)
-  set_tests_properties(backend_vulkan_layers project_abi project_install PROPERTIES DISABLED ON)
+  set_tests_properties(backend_vulkan_layers project_abi project_install python_install
+                       PROPERTIES DISABLED ON)
   # The first is long, and the second calls the package without the sanitizer before it.
   set_tests_properties(python_numpy project_docs PROPERTIES DISABLED ON)
 endif()

@@ -61,6 +61,11 @@ void list_add(PyObject **list, PyObject *item) {
     Py_XDECREF(item);
 }
 
+void *zeroed_items(size_t count, size_t size) {
+    void *items = PyMem_Calloc(count, size);
+    return items ? items : PyErr_NoMemory();
+}
+
 PyObject *text_take(char *text) {
     PyObject *result = PyUnicode_FromString(text);
     weft_free(text);

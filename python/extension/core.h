@@ -43,6 +43,9 @@ PyObject *none_if(bool succeeded);
 /* Appends `item`, whose reference it takes, and which may be NULL. On failure, clears *list. */
 void list_add(PyObject **list, PyObject *item);
 
+/* For PyMem_Free(). */
+void *zeroed_items(size_t count, size_t size);
+
 /* Text that the library handed over, which this frees. */
 PyObject *text_take(char *text);
 
@@ -78,7 +81,9 @@ bool device_wait(weft_device *device);
 
 /* Each file's table of functions, NAME_functions, which module.c adds to the module. */
 #define FUNCTION_TABLES(X)                                                                         \
-    X(device) X(device_array) X(formula) X(mesh) X(molecule) X(space) X(terms)
+    X(batch)                                                                                       \
+    X(device) X(device_array) X(dlpack) X(formula) X(kernel) X(mesh) X(molecule) X(pipeline)       \
+        X(space) X(terms)
 
 #define X(name) extern PyMethodDef name##_functions[];
 FUNCTION_TABLES(X)

@@ -51,6 +51,11 @@ static PyObject *device_list(PyObject *module, PyObject *nothing) {
     return Py_BuildValue("NN", present, missing);
 }
 
+static PyObject *device_open(PyObject *module, PyObject *id) {
+    weft_device *device;
+    return to_device(id, &device) ? PyUnicode_FromString(weft_device_get_info(device)->id) : NULL;
+}
+
 static PyObject *device_info(PyObject *module, PyObject *id) {
     weft_device *device;
     return to_device(id, &device) ? info_fields(weft_device_get_info(device)) : NULL;
@@ -148,6 +153,7 @@ static PyObject *device_timings(PyObject *module, PyObject *id) {
 
 PyMethodDef device_functions[] = {
     {"device_list", device_list, METH_NOARGS},
+    {"device_open", device_open, METH_O},
     {"device_info", device_info, METH_O},
     {"device_usage", device_usage, METH_O},
     {"device_set_budget", device_set_budget, METH_VARARGS},

@@ -1,8 +1,6 @@
 /* The memory and layout of a DeviceArray, whose methods are in _device.py. */
 #include "arrays.h"
 
-#include <math.h>
-
 PyTypeObject *device_array_type;
 
 struct device_array *device_array_adopt(const weft_array *array, PyArray_Descr *dtype) {
@@ -35,9 +33,30 @@ PyObject *device_array_create(weft_device *device, weft_array *array) {
     return (PyObject *)device_array_adopt(array, dtype_to_numpy(array->dtype));
 }
 
+/* Memory is reused, here or by its lender, only when no work is left on it. A consumer may have
+ * used it on any stream, and destroyed that since. A device that fails these waits runs nothing. */
+static void release_shared(struct device_array *self) {
+    weft_device *device = device_array_device(self);
+    gil_release();
+    if (self->exported)
+        weft_device_order(device, 0, WEFT_ORDER_ALL_FIRST);
+    if (self->give_back)
+        weft_device_wait(device);
+    weft_buffer_release(self->array.buffer);
+    gil_take();
+    if (!self->give_back)
+        return;
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    self->give_back(self->lender);
+    PyErr_Restore(type, error, traceback);
+}
+
 static void destroy(PyObject *object) {
     struct device_array *self = (struct device_array *)object;
-    if (!self->base)
+    if (self->exported || self->give_back)
+        release_shared(self);
+    else if (!self->base)
         weft_buffer_release(self->array.buffer);
     Py_XDECREF((PyObject *)self->base);
     Py_DECREF((PyObject *)self->dtype);

@@ -211,7 +211,7 @@ static PyObject *step_fields(const weft_step_info *step) {
                          FIELD(step, seconds), FIELD(step, setup_seconds));
 }
 
-PyObject *plan_report(const weft_plan *plan) {
+static PyObject *plan_report(const weft_plan *plan) {
     const weft_plan_info *info = weft_plan_get_info(plan);
     char *text;
     if (!check(weft_plan_format(plan, &text)))

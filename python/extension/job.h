@@ -48,7 +48,4 @@ PyObject *job_new_array(struct job *job, weft_array *array);
  * for. Waits for the device if the job used another library's arrays there. */
 PyObject *job_end(struct job *job, PyObject *result);
 
-/* What the plan says, as a Plan. */
-PyObject *plan_report(const weft_plan *plan);
-
 #endif

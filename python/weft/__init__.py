@@ -4,8 +4,10 @@
 """
 
 from . import _core
+from ._batch import Batch
 from ._core import evaluate
 from ._device import Device, DeviceArray, DeviceInfo, Ticket, Timing, Usage, devices
+from ._dlpack import from_dlpack
 from ._errors import (
     ArgumentError,
     DeviceError,
@@ -19,14 +21,18 @@ from ._errors import (
 )
 from ._formula import Formula
 from ._job import JobOptions, Plan, PlanStep, Progress
+from ._kernel import Binding, Kernel
 from ._mesh import Mesh, Surface, isosurface
 from ._molecule import Molecule, OrbitalField, Shell
+from ._pipeline import Pipeline, Split, Temporary
 from ._space import Atoms, Cube, Lattice
 
 __version__ = _core.version
 __all__ = [
     "ArgumentError",
     "Atoms",
+    "Batch",
+    "Binding",
     "Cube",
     "Device",
     "DeviceArray",
@@ -37,17 +43,21 @@ __all__ = [
     "FileError",
     "Formula",
     "JobOptions",
+    "Kernel",
     "Lattice",
     "Mesh",
     "Molecule",
     "OrbitalField",
     "OutOfMemoryError",
+    "Pipeline",
     "Plan",
     "PlanStep",
     "Progress",
     "Shell",
     "SourceError",
+    "Split",
     "Surface",
+    "Temporary",
     "Ticket",
     "Timing",
     "UnavailableError",
@@ -55,6 +65,7 @@ __all__ = [
     "Usage",
     "devices",
     "evaluate",
+    "from_dlpack",
     "isosurface",
 ]
 

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+
+from . import _core
+from ._dlpack import ON_HOST, from_dlpack
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -36,6 +39,11 @@ def view_of(value: Any, name: str, written: bool) -> NDArray[Any] | DeviceArray:
         raise TypeError(f"'{name}' is a masked array; give {name}.filled(value) or {name}.data")
     if isinstance(value, np.ndarray):
         return np.asarray(value)
+    if isinstance(value, _core.Array):
+        return cast("DeviceArray", value)
+    if hasattr(type(value), "__dlpack_device__"):
+        on_host = value.__dlpack_device__()[0] in ON_HOST
+        return np.from_dlpack(value) if on_host else from_dlpack(value)
     if isinstance(value, int | float | complex | np.generic | list | tuple | range) and not written:
         return np.asarray(value)
     try:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _dlpack
 from ._arrays import view_of
 from ._errors import decode
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
     Shape = int | tuple[int, ...]
+
+MODEL_ADDRESS = 1 << 30
 
 
 class DeviceInfo(SimpleNamespace):
@@ -108,8 +110,11 @@ class Device:
 
     def __init__(self, id: str | Device | DeviceInfo = "auto") -> None:
         wanted = device_id(id)
-        self.info = DeviceInfo(**_core.device_info(None if wanted == "auto" else wanted))
-        self.id = self.info.id
+        self.id = _core.device_open(None if wanted == "auto" else wanted)
+
+    @property
+    def info(self) -> DeviceInfo:
+        return DeviceInfo(**_core.device_info(self.id))
 
     def empty(self, shape: Shape, dtype: DTypeLike = float) -> DeviceArray:
         return _core.array_create(self.id, _model(shape, dtype), False)
@@ -119,7 +124,7 @@ class Device:
 
     def array(self, values: Any) -> DeviceArray:
         """A copy on this device, in C order."""
-        source = _as_array(values)
+        source = view_of(values, "values", False)
         array = self.empty(source.shape, source.dtype.newbyteorder("="))
         array.write(source)
         return array
@@ -194,13 +199,6 @@ def _model(shape: Shape, dtype: DTypeLike, strides: tuple[int, ...] | None = Non
     return np.asarray(SimpleNamespace(__array_interface__=interface)).view(dtype)
 
 
-MODEL_ADDRESS = 1 << 30
-
-
-def _as_array(values: Any) -> NDArray[Any] | DeviceArray:
-    return values if isinstance(values, DeviceArray) else view_of(values, "values", False)
-
-
 class DeviceArray(_core.Array):
     """An array in a device's memory. Formulas over it run there, and leave their results there."""
 
@@ -231,9 +229,11 @@ class DeviceArray(_core.Array):
         """Replaces the elements, after the work so far, with values that broadcast to them."""
         if self.readonly:
             raise ValueError("the array is read-only")
-        source = _as_array(values)
+        source = view_of(values, "values", False)
         if isinstance(source, DeviceArray):
             _core.evaluate("x", {"x": source._viewed(np.broadcast_to, self.shape)}, self)
+            if source is not values:
+                self.device.wait()
             return
         if isinstance(values, int | float | list | tuple):
             source = np.asarray(values, self.dtype)
@@ -294,6 +294,19 @@ class DeviceArray(_core.Array):
         if copy is False:
             raise ValueError("a DeviceArray reaches NumPy only by a copy")
         return np.asarray(self.numpy(), dtype)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _dlpack.device_of(self)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        return _dlpack.export(self, stream, max_version, dl_device, copy)
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("a DeviceArray stays in its process; pickle its numpy()")

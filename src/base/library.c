@@ -1,6 +1,9 @@
 #include "base/library.h"
 
 #include <dlfcn.h>
+#ifdef __GLIBC__
+#include <link.h>
+#endif
 #include <string.h>
 
 void *library_open(const char *path) {
@@ -31,6 +34,11 @@ const char *library_import(void *library, const struct library_import *imports, 
 
 bool library_locate(void *symbol, struct path *path) {
     Dl_info info;
+#ifdef __GLIBC__ /* which names the program by its argv[0] */
+    struct link_map *map;
+    if (dladdr1(symbol, &info, (void **)&map, RTLD_DL_LINKMAP) && !*map->l_name)
+        return path_format(path, "/proc/self/exe") && path_resolve(path);
+#endif
     return dladdr(symbol, &info) && info.dli_fname && path_format(path, "%s", info.dli_fname);
 }
 
