@@ -73,6 +73,8 @@ if(WEFT_HAS_WEBGPU)
 endif()
 set_target_properties(weft_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(weft_objects PRIVATE . ../include)
+set_source_files_properties(base/packages.c PROPERTIES
+                            COMPILE_DEFINITIONS WEFT_IN_WHEEL=$<BOOL:${SKBUILD}>)
 set_source_files_properties(base/version.c PROPERTIES
                             COMPILE_DEFINITIONS WEFT_VERSION_TEXT="${PROJECT_VERSION}")
 

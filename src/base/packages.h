@@ -8,7 +8,8 @@
 bool variable_search(const char *variable, const char *pattern,
                      bool (*accept)(const char *path, void *context), void *context);
 
-/* The same in each site-packages folder: the active environment's first, the system's last. */
+/* The same in each site-packages folder: weft's own first, then the active environment's, and the
+ * system's last. */
 bool packages_search(const char *pattern, bool (*accept)(const char *path, void *context),
                      void *context);
 
