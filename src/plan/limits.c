@@ -98,7 +98,7 @@ weft_status shortfall_refuse(struct shortfall shortfall, const char *label, cons
                 "%s: %s", label, shortfall_explain(shortfall, device).string);
 }
 
-/* WebGPU's defaults, and the least that Vulkan 1.1 requires. Neither has an optional feature. */
+/* WebGPU's defaults, and the least that core Vulkan requires. Neither has an optional feature. */
 static const struct {
     const char *name, *text;
 } presets[] = {

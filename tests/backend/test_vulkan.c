@@ -176,6 +176,9 @@ static void short_memory_is_a_status(void **state) {
     largest_block = MIB;
     assert_fails(try_alloc(MEMORY_DEVICE, 2 * MIB), WEFT_ERROR_MEMORY,
                  "vkAllocateMemory failed: out of device memory");
+    for (uint32_t i = 0; i < native->adapter.memory.memoryHeapCount; i++)
+        native->adapter.memory.memoryHeaps[i].size = MIB;
+    assert_fails(try_alloc(MEMORY_DEVICE, 2 * MIB), WEFT_ERROR_MEMORY, "heap has 1048576 bytes");
     native->adapter.max_allocation = MIB;
     assert_fails(try_alloc(MEMORY_STAGING, 2 * MIB), WEFT_ERROR_MEMORY,
                  "the driver allows 1048576 bytes in one allocation");

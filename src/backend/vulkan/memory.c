@@ -44,6 +44,11 @@ static weft_status back_buffer(struct vulkan_device *device, struct vulkan_block
     if (type < 0)
         return FAIL(WEFT_ERROR_UNSUPPORTED,
                     "the driver has no kind of memory that fits the buffer");
+    const VkPhysicalDeviceMemoryProperties *kinds = &adapter->memory;
+    uint64_t heap_size = kinds->memoryHeaps[kinds->memoryTypes[type].heapIndex].size;
+    /* Vulkan forbids asking for more, so a driver need not refuse it. */
+    if (needs.size > heap_size)
+        return FAIL(WEFT_ERROR_MEMORY, "the driver's heap has %" PRIu64 " bytes", heap_size);
     const VkMemoryAllocateFlagsInfo addressed = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                                  import, VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
     const VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
