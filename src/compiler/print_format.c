@@ -3,6 +3,7 @@
 #include "base/dtype.h"
 
 #include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -146,9 +147,11 @@ static void put_value(struct text *out, const struct print_piece *piece, const u
         double wide;
         memcpy(&narrow, words, sizeof narrow);
         memcpy(&wide, &bits, sizeof wide);
+        double value = piece->dtype == WEFT_F32 ? narrow : wide;
         char number[2 * WIDEST + DBL_MAX_10_EXP];
+        /* The sign of a NaN differs between processors, and means nothing. */
         snprintf(number, sizeof number, conversion_of(piece, piece->letter).string, width,
-                 piece->precision, piece->dtype == WEFT_F32 ? narrow : wide);
+                 piece->precision, isnan(value) ? fabs(value) : value);
         put_with_point(out, number);
         return;
     }

@@ -39,6 +39,11 @@ static void values_are_shown_as_their_formats_say(void **state) {
                   "100% \"λ\"\t\\\n\n");
 }
 
+static void a_nan_has_no_sign(void **state) {
+    (void)state;
+    assert_prints(PRINTING("1", "debugPrintf(\"%f\", bitcast<f32>(o[1]));"), "nan\n");
+}
+
 static void wide_values_keep_their_bits(void **state) {
     (void)state;
     need_features(WEFT_FEATURE_F64 | WEFT_FEATURE_I64);
@@ -137,6 +142,7 @@ static void wrong_calls_are_refused_at_their_place(void **state) {
         {"debugPrintf(\"\\q\");", "\\q", "escapes"},
         {"debugPrintf(\"open);", "\"open", "does not end"},
         {"debugPrintf(1);", "1)", "starts with a format"},
+        {"debugPrintf((\"a\"));", "(\"a", "starts with a format"},
         {"debugPrintf();", "debugPrintf", "starts with a format"},
         {"let text = \"a\";", "\"a", "no strings"},
         {"debugPrintf(\"%d\", \"a\");", "\"a", "no strings"},
@@ -158,6 +164,7 @@ static void wrong_calls_are_refused_at_their_place(void **state) {
 int main(void) {
     const struct CMUnitTest on_each_device[] = {
         cmocka_unit_test(values_are_shown_as_their_formats_say),
+        cmocka_unit_test(a_nan_has_no_sign),
         cmocka_unit_test(wide_values_keep_their_bits),
         cmocka_unit_test(each_invocation_keeps_its_order_in_batches),
         cmocka_unit_test(a_full_buffer_says_how_many_it_dropped),

@@ -24,7 +24,7 @@ static void check_argument(struct wgsl_checker *c, struct wgsl_expr *e, struct p
 
 void wgsl_check_print(struct wgsl_checker *c, struct wgsl_expr *e) {
     wgsl_use_extension(c->job, e->callee->span, "debugPrintf");
-    if (!e->count || e->args[0]->kind != EXPR_STRING)
+    if (!e->count || e->args[0]->kind != EXPR_STRING || e->args[0]->parenthesized)
         WGSL_FAIL(c->job, e->count ? e->args[0]->span : e->span,
                   "debugPrintf starts with a format in quotes");
     struct print_format *format = e->args[0]->format =
