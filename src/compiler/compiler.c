@@ -21,7 +21,7 @@ static struct ir_kernel *finish_pass(struct arena *arena, struct ir_kernel *kern
 
 static struct ir_kernel *lower(struct arena *arena, const weft_module *module,
                                const weft_kernel_options *options, bool sanitizes) {
-    struct ir_kernel *kernel = wgsl_lower(arena, module->wgsl, options);
+    struct ir_kernel *kernel = wgsl_lower(arena, module->wgsl, options, sanitizes);
     ir_settle(arena, kernel);
     ir_verify(arena, kernel, "lowering");
     kernel->device_features = UINT32_MAX;

@@ -52,7 +52,7 @@ static void compile(void *context) {
     repeat(&text, pattern.after, 1);
     struct source source = {"limits", text_string(&text), (uint32_t)text.size};
     const struct wgsl_module *module = wgsl_check(text.arena, &source, false);
-    ir_settle(text.arena, wgsl_lower(text.arena, module, &(weft_kernel_options){0}));
+    ir_settle(text.arena, wgsl_lower(text.arena, module, &(weft_kernel_options){0}, false));
 }
 
 static void *run_attempt(void *context) {

@@ -132,13 +132,15 @@ static const struct wgsl_value **lower_inputs(struct wgsl_lowerer *l,
 }
 
 struct ir_kernel *wgsl_lower(struct arena *arena, const struct wgsl_module *module,
-                             const weft_kernel_options *options) {
+                             const weft_kernel_options *options, bool for_sanitizer) {
     struct wgsl_job job = {arena, module->source, module->strict, module->precise,
                            .lowering = true};
     const struct wgsl_decl *entry = find_entry(&job, module, options->entry);
     refuse_handles(&job, entry);
-    struct wgsl_lowerer l = {
-        .job = &job, .globals = ARENA_ARRAY(arena, const struct wgsl_value *, module->decls.count)};
+    struct wgsl_lowerer l = {.job = &job,
+                             .globals =
+                                 ARENA_ARRAY(arena, const struct wgsl_value *, module->decls.count),
+                             .for_sanitizer = for_sanitizer};
     ir_builder_init(&l.b, arena, module->source);
     struct ir_kernel *kernel = l.b.kernel;
     kernel->entry = *entry->function->entry;

@@ -26,6 +26,7 @@ struct wgsl_lowerer {
     struct wgsl_frame *frame;
     struct hash_index table_index;
     LIST(struct wgsl_table) tables;
+    bool for_sanitizer;
 };
 
 static inline const struct wgsl_value *wgsl_pointer_value(struct wgsl_lowerer *l,
@@ -82,8 +83,8 @@ void wgsl_store(struct wgsl_lowerer *l, ir_value pointer, const struct wgsl_type
 const struct wgsl_value *wgsl_lower_part(struct wgsl_lowerer *l, const struct wgsl_type *type,
                                          const struct wgsl_value *value, uint32_t index);
 
-/* A pointer to memory that holds the value, which is not NULL. */
-ir_value wgsl_spill(struct wgsl_lowerer *l, const struct wgsl_type *type,
+/* A pointer to memory that holds the value, which is not NULL. `name` is for a new variable. */
+ir_value wgsl_spill(struct wgsl_lowerer *l, const char *name, const struct wgsl_type *type,
                     const struct wgsl_value *value);
 
 /* print.c */

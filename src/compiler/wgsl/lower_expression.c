@@ -85,6 +85,13 @@ static const struct wgsl_value *select_part(struct wgsl_lowerer *l, const struct
     return wgsl_shape_value(l->job->arena, components, count);
 }
 
+/* What a report calls a value that is indexed. */
+static const char *name_of_whole(const struct wgsl_expr *e) {
+    while (e->kind == EXPR_INDEX || e->kind == EXPR_MEMBER)
+        e = e->args[0];
+    return e->kind == EXPR_NAME ? e->name->text : "value";
+}
+
 static const struct wgsl_value *lower_indexed_value(struct wgsl_lowerer *l,
                                                     const struct wgsl_expr *e) {
     const struct wgsl_type *type = e->args[0]->type;
@@ -94,10 +101,10 @@ static const struct wgsl_value *lower_indexed_value(struct wgsl_lowerer *l,
         return NULL;
     if (index.known)
         return wgsl_lower_part(l, type, base, (uint32_t)index.bits);
-    if (wgsl_is_shape(type))
+    if (wgsl_is_shape(type) && !l->for_sanitizer)
         return select_part(l, e, base, index);
-    return wgsl_view(l, ir_element(&l->b, wgsl_spill(l, type, base), (ir_value)index.bits),
-                     e->type);
+    ir_value whole = wgsl_spill(l, name_of_whole(e), type, base);
+    return wgsl_view(l, ir_element(&l->b, whole, (ir_value)index.bits), e->type);
 }
 
 static const struct wgsl_value *lower_short_circuit(struct wgsl_lowerer *l,
@@ -118,8 +125,9 @@ const struct wgsl_value *wgsl_lower_operation(struct wgsl_lowerer *l, const stru
         struct wgsl_scalar first = wgsl_component(e->type, left, 0);
         if (first.known)
             return first.bits == (e->op == TOKEN_OR_OR) ? left : wgsl_lower_value(l, e->args[1]);
-        /* Evaluating a cheap operand regardless is faster than a branch, and cannot be seen. */
-        if (e->args[1]->costly)
+        /* Evaluating a cheap operand regardless is faster than a branch, and only a sanitizer sees
+         * it. */
+        if (e->args[1]->costly || l->for_sanitizer)
             return lower_short_circuit(l, e, (ir_value)first.bits);
     }
     const struct wgsl_value *operands[] = {left, wgsl_lower_value(l, e->args[1])};

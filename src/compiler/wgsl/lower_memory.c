@@ -103,7 +103,7 @@ void wgsl_store(struct wgsl_lowerer *l, ir_value pointer, const struct wgsl_type
         store_shape(l, pointer, type, value);
     } else if (type->kind == TYPE_ARRAY && is_large(type) &&
                (!value || value->place || !value->runtime)) {
-        copy_elements(l, pointer, type, value ? wgsl_spill(l, type, value) : 0);
+        copy_elements(l, pointer, type, value ? wgsl_spill(l, "table", type, value) : 0);
     } else {
         for (uint32_t i = 0; i < type->count; i++) {
             const struct wgsl_value *part = wgsl_lower_part(l, type, value, i);
@@ -127,8 +127,8 @@ static void write_constant(struct wgsl_lowerer *l, unsigned char *bytes,
 }
 
 /* Each use of a `const` gives the same value object, and so the same table. */
-static uint32_t constant_table(struct wgsl_lowerer *l, const struct wgsl_type *type,
-                               const struct wgsl_value *value) {
+static uint32_t constant_table(struct wgsl_lowerer *l, const char *name,
+                               const struct wgsl_type *type, const struct wgsl_value *value) {
     struct arena *arena = l->job->arena;
     uint64_t hash = hash_mix(0, (uintptr_t)value);
     struct hash_probe probe = hash_probe(&l->table_index, hash);
@@ -139,19 +139,19 @@ static uint32_t constant_table(struct wgsl_lowerer *l, const struct wgsl_type *t
     unsigned char *bytes = arena_alloc(arena, type->layout.size, 1);
     write_constant(l, bytes, type, value);
     uint32_t variable = ir_add_variable(
-        &l->b, (struct ir_variable){"table", IR_SPACE_CONSTANT, &type->layout, .data = bytes});
+        &l->b, (struct ir_variable){name, IR_SPACE_CONSTANT, &type->layout, .data = bytes});
     LIST_PUSH(arena, &l->tables, (struct wgsl_table){value, variable});
     hash_insert(arena, &l->table_index, hash, l->tables.count);
     return variable;
 }
 
-ir_value wgsl_spill(struct wgsl_lowerer *l, const struct wgsl_type *type,
+ir_value wgsl_spill(struct wgsl_lowerer *l, const char *name, const struct wgsl_type *type,
                     const struct wgsl_value *value) {
     if (value->place)
         return value->place;
     if (!value->runtime)
-        return ir_address(&l->b, constant_table(l, type, value));
-    ir_value pointer = wgsl_temporary(l, "indexed", type);
+        return ir_address(&l->b, constant_table(l, name, type, value));
+    ir_value pointer = wgsl_temporary(l, name, type);
     wgsl_store(l, pointer, type, value);
     return pointer;
 }

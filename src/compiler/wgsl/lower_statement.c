@@ -28,7 +28,7 @@ const struct wgsl_value *wgsl_lower_variable(struct wgsl_lowerer *l, const struc
 static void bind(struct wgsl_lowerer *l, const struct wgsl_decl *decl,
                  const struct wgsl_value *value) {
     if (decl->indexed && value && value->runtime)
-        value = wgsl_view(l, wgsl_spill(l, decl->type, value), decl->type);
+        value = wgsl_view(l, wgsl_spill(l, decl->name->text, decl->type, value), decl->type);
     l->frame->locals[decl->index] = value;
 }
 

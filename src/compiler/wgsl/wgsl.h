@@ -12,9 +12,10 @@ const struct wgsl_module *wgsl_check(struct arena *arena, const struct source *s
 const weft_module_info *wgsl_reflect(const struct wgsl_module *module);
 
 /* Makes the IR of one entry point, with its overrides given their values. It has no bounds checks
- * yet, and points into the module. */
+ * yet, and points into the module. For a sanitizer, it takes no short cut that would hide a fault
+ * or show one that is not there. */
 struct ir_kernel *wgsl_lower(struct arena *arena, const struct wgsl_module *module,
-                             const weft_kernel_options *options);
+                             const weft_kernel_options *options, bool for_sanitizer);
 
 /* Makes the IR of a function from scalars to a scalar that uses no module-scope variable. It loads
  * each parameter from the variable of that number, and at its end stores the result in the next. */
