@@ -27,6 +27,11 @@ const char *process_variable(const char *name) {
     return value && *value ? value : NULL;
 }
 
+bool process_variable_is_empty(const char *name) {
+    const char *value = secure_getenv(name);
+    return value && !*value;
+}
+
 static atomic_uint generation; /* 0 until forks are counted */
 
 static void count_fork(void) {

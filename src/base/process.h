@@ -7,6 +7,9 @@
 /* An environment variable. NULL if it is unset or empty, and in a set-user-id program. */
 const char *process_variable(const char *name);
 
+/* Whether it is set to the empty string, which some drivers tell from being unset. */
+bool process_variable_is_empty(const char *name);
+
 /* A number that is larger in a forked child than it was in the parent. Costs a load. */
 unsigned process_generation(void);
 

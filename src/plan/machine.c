@@ -43,15 +43,25 @@ static const weft_device_info typical_gpu = {
 
 /* Machines may share a home folder, and these variables decide what a process sees of its own. */
 static struct sentence record_key(void) {
-    static const char *const variables[] = {"WEFT_BACKENDS",        "WEFT_F16",
-                                            "WEFT_SUBGROUPS",       "WEFT_WGPU_LIBRARY",
-                                            "CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
-                                            "VK_ICD_FILENAMES",     "VK_DRIVER_FILES",
-                                            "OCL_ICD_VENDORS",      "LD_LIBRARY_PATH"};
+    static const char *const variables[] = {"WEFT_BACKENDS",
+                                            "WEFT_F16",
+                                            "WEFT_SUBGROUPS",
+                                            "WEFT_WGPU_LIBRARY",
+                                            "CUDA_VISIBLE_DEVICES",
+                                            "HIP_VISIBLE_DEVICES",
+                                            "VK_ICD_FILENAMES",
+                                            "VK_DRIVER_FILES",
+                                            "OCL_ICD_VENDORS",
+                                            "LD_LIBRARY_PATH",
+                                            "CUDA_DEVICE_ORDER",
+                                            "ROCR_VISIBLE_DEVICES",
+                                            "WEFT_NVRTC"};
     uint64_t hash = 0;
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = process_variable(variables[i]);
-        hash = hash_mix(hash, value ? hash_bytes(value, strlen(value)) : i);
+        /* An empty list of visible devices hides them all. */
+        hash = hash_mix(hash, value ? hash_bytes(value, strlen(value))
+                                    : process_variable_is_empty(variables[i]));
     }
     return sentence_format("gpu %d\n%llx\n%s", FORMAT_VERSION, (unsigned long long)hash,
                            process_host_name().string);

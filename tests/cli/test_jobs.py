@@ -125,3 +125,14 @@ def test_only_a_plan_asks_the_drivers_about_a_small_job(weft, blur, monkeypatch)
         assert "libcuda" not in weft(*job, "--device", "auto").stderr
     assert "libcuda" in weft(*blur, "--device", "auto", "--plan").stderr
     assert "libcuda" not in weft(*blur, "--device", "auto").stderr
+
+
+def test_hiding_the_gpus_is_not_remembered_for_other_processes(weft, blur, monkeypatch):
+    monkeypatch.setenv("WEFT_CACHE_DIR", os.path.abspath("cache"))
+    monkeypatch.setenv("WEFT_BACKENDS", "cpu")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    weft(*blur, "--device", "auto", "--plan")
+    before = set(os.listdir("cache"))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    weft(*blur, "--device", "auto", "--plan")
+    assert set(os.listdir("cache")) > before
