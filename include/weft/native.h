@@ -14,7 +14,9 @@
  *     webgpu    WGPUDevice       WGPUQueue          WGPUBuffer
  *     cpu                                           an address
  *
- * The CUDA context is the device's primary one, which the CUDA runtime uses too. */
+ * The CUDA context is the device's primary one, which the CUDA runtime uses too. Vulkan lets one
+ * thread at a time use a queue, so use that one only while no call of weft's is using the device.
+ */
 typedef struct weft_native_device {
     uint64_t context;
     uint64_t queue;

@@ -32,9 +32,21 @@ static weft_status take(weft_device *device, enum memory_kind kind, uint64_t siz
     return status;
 }
 
+/* Other threads' reads and writes give their staging back when they end. */
+static weft_status take_between_transfers(weft_device *device, uint64_t size,
+                                          weft_buffer **out_buffer) {
+    shared_mutex_lock(&device->transferring, true);
+    weft_status status = take(device, MEMORY_DEVICE, size, out_buffer);
+    shared_mutex_unlock(&device->transferring);
+    return status;
+}
+
 weft_status buffer_create_uninitialised(weft_device *device, uint64_t size,
                                         weft_buffer **out_buffer) {
-    TRY(take(device, MEMORY_DEVICE, size, out_buffer));
+    weft_status status = take(device, MEMORY_DEVICE, size, out_buffer);
+    if (status == WEFT_ERROR_MEMORY && !device_is_cpu(device))
+        status = take_between_transfers(device, size, out_buffer);
+    TRY(status);
     debugging_note_contents(*out_buffer, false);
     return WEFT_OK;
 }

@@ -24,7 +24,7 @@ struct weft_device {
     struct prints prints;
     unsigned generation; /* of the process that opened it */
 
-    /* Held, before the others, while a GPU's read or write has staging. */
+    /* Held, before the two below, while a GPU's read or write has staging. */
     struct shared_mutex transferring;
 
     /* Held while work is put together and submitted, which on a CPU is while it runs. */

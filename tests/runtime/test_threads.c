@@ -121,6 +121,28 @@ static void threads_read_a_full_device_at_once(void **state) {
     assert_false(atomic_exchange(&stop, false));
 }
 
+static void other_threads_staging_gives_way_to_a_buffer(void **state) {
+    (void)state;
+    assert_ok(weft_device_trim(test_device));
+    assert_ok(weft_device_set_budget(test_device, 256 * KIB));
+    weft_buffer *small = zeroed_buffer(test_device, 32 * KIB), *large;
+    struct thread threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+        assert_true(thread_start(&threads[i], read_repeatedly, small));
+    unsigned refusals = 0;
+    for (int i = 0; i < 200; i++) {
+        refusals += buffer_create_uninitialised(test_device, 216 * KIB, &large) != WEFT_OK;
+        weft_buffer_release(large);
+        usleep(10);
+    }
+    for (size_t i = 0; i < THREADS; i++)
+        thread_join(&threads[i]);
+    weft_buffer_release(small);
+    assert_ok(weft_device_set_budget(test_device, 0));
+    assert_false(atomic_exchange(&stop, false));
+    assert_int_equal(refusals, 0);
+}
+
 static void *find_staging_room(void *room) {
     *(uint64_t *)room = budget_staging_room(test_device);
     return NULL;
@@ -247,6 +269,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_share_a_device),
         cmocka_unit_test(threads_read_a_full_device_at_once),
+        cmocka_unit_test(other_threads_staging_gives_way_to_a_buffer),
         cmocka_unit_test(an_allowance_leaves_other_threads_their_staging),
         cmocka_unit_test(a_fork_among_busy_threads_never_hangs),
         cmocka_unit_test(a_child_never_sees_half_a_batch),
