@@ -51,9 +51,11 @@ if(WEFT_VULKAN_HEADERS AND NOT APPLE) # whose linker cannot wrap a function
 endif()
 
 if(NOT APPLE)
-  target_compile_definitions(runtime_faults PRIVATE WRAPS_ALLOCATOR)
-  target_link_options(runtime_faults PRIVATE
-                      LINKER:--wrap=memory_alloc,--wrap=memory_zeroed,--wrap=memory_aligned)
+  foreach(test runtime_faults graph_faults)
+    target_compile_definitions(${test} PRIVATE WRAPS_ALLOCATOR)
+    target_link_options(${test} PRIVATE
+                        LINKER:--wrap=memory_alloc,--wrap=memory_zeroed,--wrap=memory_aligned)
+  endforeach()
 endif()
 
 find_path(CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda

@@ -1,6 +1,7 @@
 /* Each host allocation and each backend call of one job fails in turn. The job then ends with a
  * status or with the right data, and leaves nothing behind. */
 #include "base/memory.h"
+#include "support/allocator.h"
 #include "support/buffers.h"
 #include "support/simulated_gpu.h"
 
@@ -8,25 +9,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-
-static atomic_uint_fast64_t allocations, failing_allocation;
-
-#ifdef WRAPS_ALLOCATOR
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
-#define WRAP(name)                                                                                 \
-    void *__real_##name(size_t size);                                                              \
-    void *__wrap_##name(size_t size);                                                              \
-    void *__wrap_##name(size_t size) {                                                             \
-        return ++allocations == failing_allocation ? NULL : __real_##name(size);                   \
-    }
-WRAP(memory_alloc)
-WRAP(memory_zeroed)
-WRAP(memory_aligned)
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-#define need_wrapped_allocator() (void)0
-#else
-#define need_wrapped_allocator() skip_because("this linker cannot wrap the allocator")
-#endif
 
 enum { WORDS = 80 << 10, BYTES = 4 * WORDS, BUDGET = 1 << 20 };
 
