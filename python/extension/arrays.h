@@ -21,6 +21,7 @@ struct device_array {
     weft_array array;
     PyArray_Descr *dtype; /* may be a struct, for kernels */
     bool readonly;
+    PyObject *device_id;       /* held only if it may be one that keeps its handle alive */
     struct device_array *base; /* of a view: the array that owns the buffer */
     /* Of an array that owns its buffer. */
     bool exported;

@@ -25,8 +25,8 @@ bool check(weft_status status) {
         return true;
     const weft_diagnostic *place = weft_last_diagnostic();
     PyObject *error =
-        place ? package_call("weft._errors", "source_error", "(yyyKK)", place->text, place->message,
-                             place->file, (unsigned long long)place->line,
+        place ? package_call("weft._errors", "source_error", "(iyyyKK)", status, place->text,
+                             place->message, place->file, (unsigned long long)place->line,
                              (unsigned long long)place->column)
               : package_call("weft._errors", "status_error", "(iy)", status, weft_last_error());
     if (error)

@@ -65,7 +65,7 @@ PyObject *text_take(char *text);
         return (*(weft_##name **)out_handle = PyCapsule_GetPointer(capsule, "weft_" #name)) != 0;  \
     }
 
-/* "O&" converters: to the process's weft_device * from its id, to a uint64_t from an integer, to a
+/* "O&" converters: to a weft_device * from its id, to a uint64_t from an integer, to a
  * uint64_t from a number of bytes or text such as "2G", and to a weft_dtype from a precision. The
  * last two take None for 0. */
 int to_device(PyObject *id, void *out_device);
@@ -76,14 +76,20 @@ int to_precision(PyObject *precision, void *out_dtype);
 /* An "O&" converter to the weft_formula * of a Formula. */
 int to_formula(PyObject *formula, void *out_formula);
 
+/* What to_device() takes for it. The id of a debugging device also keeps its handle alive. */
+PyObject *device_id(weft_device *device);
+/* Whether any such handle is open, apart from the process's shared ones. */
+bool has_own_devices(void);
+
 /* Blocks until all work given to the device so far has finished, or a signal's handler raises. */
 bool device_wait(weft_device *device);
 
 /* Each file's table of functions, NAME_functions, which module.c adds to the module. */
 #define FUNCTION_TABLES(X)                                                                         \
     X(batch)                                                                                       \
-    X(device) X(device_array) X(dlpack) X(formula) X(kernel) X(mesh) X(molecule) X(pipeline)       \
-        X(space) X(terms)
+    X(debug)                                                                                       \
+    X(device) X(device_array) X(dlpack) X(evaluate) X(formula) X(kernel) X(mesh) X(molecule)       \
+        X(pipeline) X(space) X(terms)
 
 #define X(name) extern PyMethodDef name##_functions[];
 FUNCTION_TABLES(X)

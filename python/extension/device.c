@@ -1,4 +1,5 @@
-/* Devices, which Python names by their ids: each is the process's shared handle. */
+/* Devices, which Python names by their ids. A plain str is the process's shared handle, and an
+ * OwnId holds a handle that was opened with options. */
 #include "core.h"
 
 #include <math.h>
@@ -6,7 +7,57 @@
 /* A wait looks for signals this often. */
 static const double POLL_SECONDS = 0.05;
 
+static const char OWN_DEVICE[] = "weft_device";
+static size_t own_device_count;
+
+bool has_own_devices(void) {
+    return own_device_count;
+}
+
+static void close_own(PyObject *capsule) {
+    weft_device_release(PyCapsule_GetPointer(capsule, OWN_DEVICE));
+    own_device_count--;
+}
+
+static PyObject *device_open_own(PyObject *module, PyObject *arguments) {
+    const char *id;
+    int sanitize, subgroup_size;
+    weft_device_options options = {sizeof options};
+    weft_device *device;
+    if (!PyArg_ParseTuple(arguments, "zpdiO&", &id, &sanitize, &options.timeout, &subgroup_size,
+                          to_size, &options.print_size))
+        return NULL;
+    options.sanitize = sanitize;
+    options.subgroup_size = (uint32_t)subgroup_size;
+    if (!CHECK_WITHOUT_GIL(weft_device_open_with(id, &options, &device)))
+        return NULL;
+    PyObject *capsule = PyCapsule_New(device, OWN_DEVICE, close_own);
+    if (!capsule) {
+        weft_device_release(device);
+        return NULL;
+    }
+    own_device_count++;
+    return Py_BuildValue("sNN", weft_device_get_info(device)->id, capsule,
+                         PyLong_FromVoidPtr(device));
+}
+
+PyObject *device_id(weft_device *device) {
+    const char *id = weft_device_get_info(device)->id;
+    return has_own_devices()
+               ? package_call("weft._device", "id_at", "(Ns)", PyLong_FromVoidPtr(device), id)
+               : PyUnicode_FromString(id);
+}
+
+static bool to_own_device(PyObject *id, weft_device **out_device) {
+    PyObject *capsule = PyObject_GetAttrString(id, "handle");
+    *out_device = capsule ? PyCapsule_GetPointer(capsule, OWN_DEVICE) : NULL;
+    Py_XDECREF(capsule);
+    return *out_device != NULL;
+}
+
 int to_device(PyObject *id, void *out_device) {
+    if (id != Py_None && !PyUnicode_CheckExact(id))
+        return to_own_device(id, out_device);
     const char *text;
     if (!PyArg_Parse(id, "z", &text) ||
         !CHECK_WITHOUT_GIL(weft_device_open_shared(text, out_device)))
@@ -53,7 +104,7 @@ static PyObject *device_list(PyObject *module, PyObject *nothing) {
 
 static PyObject *device_open(PyObject *module, PyObject *id) {
     weft_device *device;
-    return to_device(id, &device) ? PyUnicode_FromString(weft_device_get_info(device)->id) : NULL;
+    return to_device(id, &device) ? device_id(device) : NULL;
 }
 
 static PyObject *device_info(PyObject *module, PyObject *id) {
@@ -154,6 +205,7 @@ static PyObject *device_timings(PyObject *module, PyObject *id) {
 PyMethodDef device_functions[] = {
     {"device_list", device_list, METH_NOARGS},
     {"device_open", device_open, METH_O},
+    {"device_open_own", device_open_own, METH_VARARGS},
     {"device_info", device_info, METH_O},
     {"device_usage", device_usage, METH_O},
     {"device_set_budget", device_set_budget, METH_VARARGS},

@@ -17,6 +17,9 @@ struct device_array *device_array_adopt(const weft_array *array, PyArray_Descr *
     self->array.dtype = dtype_from_numpy(dtype);
     self->array.flags = PyArray_ISNBO(dtype->byteorder) ? 0 : WEFT_ARRAY_SWAPPED;
     self->dtype = dtype;
+    if (array->buffer && has_own_devices() &&
+        !(self->device_id = device_id(device_array_device(self))))
+        Py_CLEAR(self);
     return self;
 }
 
@@ -59,6 +62,7 @@ static void destroy(PyObject *object) {
     else if (!self->base)
         weft_buffer_release(self->array.buffer);
     Py_XDECREF((PyObject *)self->base);
+    Py_XDECREF(self->device_id);
     Py_DECREF((PyObject *)self->dtype);
     instance_free(object);
 }
@@ -116,7 +120,7 @@ DEFINE_GETTER(strides, integer_tuple(self->array.strides, self->array.rank))
 DEFINE_GETTER(nbytes, PyLong_FromUnsignedLongLong(byte_count(self)))
 DEFINE_GETTER(readonly, PyBool_FromLong(self->readonly))
 DEFINE_GETTER(contiguous, PyBool_FromLong(is_consecutive(self)))
-DEFINE_GETTER(device_id, PyUnicode_FromString(weft_device_get_info(device_array_device(self))->id))
+DEFINE_GETTER(device_id, device_id(device_array_device(self)))
 
 /* Python works layouts out on a NumPy array that has no memory, and gives it as `model`. */
 static PyObject *array_create(PyObject *module, PyObject *arguments) {

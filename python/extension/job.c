@@ -52,12 +52,14 @@ bool job_keep(struct job *job, PyObject *object) {
 }
 
 bool job_set_device(struct job *job, PyObject *device) {
-    PyObject *id = PyUnicode_Check(device)
+    PyObject *id = PyUnicode_CheckExact(device)
                        ? Py_NewRef(device)
                        : package_call("weft._device", "device_id", "(O)", device);
     const char *text;
     if (!job_keep(job, id) || !PyArg_Parse(id, "s", &text))
         return false;
+    if (!PyUnicode_CheckExact(id))
+        return to_device(id, &job->options.device);
     job->options.device_id = strcmp(text, "auto") != 0 ? text : NULL;
     return true;
 }

@@ -6,6 +6,7 @@
 from . import _core
 from ._batch import Batch
 from ._core import evaluate
+from ._debug import Event, Finding, Prints
 from ._device import Device, DeviceArray, DeviceInfo, Ticket, Timing, Usage, devices
 from ._dlpack import from_dlpack
 from ._errors import (
@@ -14,8 +15,10 @@ from ._errors import (
     Error,
     FallbackWarning,
     FileError,
+    MismatchError,
     OutOfMemoryError,
     SourceError,
+    TimeLimitError,
     UnavailableError,
     UnsupportedError,
 )
@@ -39,19 +42,23 @@ __all__ = [
     "DeviceError",
     "DeviceInfo",
     "Error",
+    "Event",
     "FallbackWarning",
     "FileError",
+    "Finding",
     "Formula",
     "JobOptions",
     "Kernel",
     "Lattice",
     "Mesh",
+    "MismatchError",
     "Molecule",
     "OrbitalField",
     "OutOfMemoryError",
     "Pipeline",
     "Plan",
     "PlanStep",
+    "Prints",
     "Progress",
     "Shell",
     "SourceError",
@@ -59,6 +66,7 @@ __all__ = [
     "Surface",
     "Temporary",
     "Ticket",
+    "TimeLimitError",
     "Timing",
     "UnavailableError",
     "UnsupportedError",

@@ -5,13 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from . import _core, _dlpack
 from ._arrays import view_of
+from ._debug import Finding, Prints, make_finding
 from ._errors import decode
 
 if TYPE_CHECKING:
@@ -101,16 +104,55 @@ class Ticket:
         return self.wait(0)
 
 
+class OwnId(str):
+    """The id of a device that was opened with options. It holds the handle."""
+
+    handle: object
+    options: dict[str, Any]
+
+
+OWN_IDS: WeakValueDictionary[int, OwnId] = WeakValueDictionary()
+
+
+def id_at(address: int, id: str) -> str:
+    return OWN_IDS.get(address, id)
+
+
 class Device:
     """The process's one handle for a processor, which jobs that name or choose it use too.
 
     Its id is "BACKEND", "BACKEND:INDEX", "cpu:interp" or "cpu:native". "auto" is the one that
     $WEFT_DEVICE names, or else the best.
+
+    With any keyword it is a handle of its own, for debugging. `sanitize` looks for races and other
+    faults, `timeout` stops a dispatch after that many seconds, and `subgroup_size` is 4 to 64:
+    those three choose the CPU. `print_size` is the bytes for debugPrintf's messages.
     """
 
-    def __init__(self, id: str | Device | DeviceInfo = "auto") -> None:
-        wanted = device_id(id)
-        self.id = _core.device_open(None if wanted == "auto" else wanted)
+    def __init__(
+        self,
+        id: str | Device | DeviceInfo = "auto",
+        *,
+        sanitize: bool = False,
+        timeout: float | None = None,
+        subgroup_size: int | None = None,
+        print_size: int | str | None = None,
+    ) -> None:
+        wanted = None if id == "auto" else device_id(id)
+        if not (sanitize or timeout or subgroup_size or print_size):
+            self.id = _core.device_open(wanted)
+            return
+        name, handle, address = _core.device_open_own(
+            wanted, sanitize, timeout or 0, subgroup_size or 0, print_size
+        )
+        self.id = OWN_IDS[address] = own = OwnId(name)
+        own.handle = handle
+        own.options = {
+            "sanitize": sanitize,
+            "timeout": timeout,
+            "subgroup_size": subgroup_size,
+            "print_size": print_size,
+        }
 
     @property
     def info(self) -> DeviceInfo:
@@ -159,17 +201,33 @@ class Device:
             _core.device_set_timing(self.id, False)
             timings.update((name, Timing(**row)) for name, row in _core.device_timings(self.id))
 
+    def findings(self) -> list[Finding]:
+        """Waits, and takes what the sanitizer has found since the last call."""
+        return [make_finding(*found) for found in _core.device_findings(self.id)]
+
+    def prints(self) -> Prints:
+        """Waits, and takes the messages of debugPrintf since the last call."""
+        text, dropped = _core.device_prints(self.id)
+        return Prints(text=text, dropped=dropped)
+
+    def _identity(self) -> object:
+        return self.id.handle if isinstance(self.id, OwnId) else self.id
+
+    def _options(self) -> dict[str, Any]:
+        return self.id.options if isinstance(self.id, OwnId) else {}
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Device) and other.id == self.id
+        return isinstance(other, Device) and other._identity() == self._identity()
 
     def __hash__(self) -> int:
-        return hash(self.id)
+        return hash(self._identity())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Device, (self.id,)
+        return partial(Device, **self._options()), (str(self.id),)
 
     def __repr__(self) -> str:
-        return f"Device({self.id!r})"
+        options = "".join(f", {key}={value!r}" for key, value in self._options().items() if value)
+        return f"Device({self.id!r}{options})"
 
 
 def device_id(device: str | Device | DeviceInfo) -> str:
@@ -177,7 +235,7 @@ def device_id(device: str | Device | DeviceInfo) -> str:
         return device.id
     if not isinstance(device, str):
         raise TypeError(f"a device is a Device or an id such as 'cuda:0', not {device!r}")
-    return device
+    return device if isinstance(device, OwnId) else str.__str__(device)
 
 
 def _model(shape: Shape, dtype: DTypeLike, strides: tuple[int, ...] | None = None) -> NDArray[Any]:

@@ -2,7 +2,15 @@
 
 
 class Error(Exception):
-    """A failure that the library reported."""
+    """A failure that the library reported. If it has a place in source text, it prints with that
+    line and a caret, and has these attributes."""
+
+    message: str | None = None
+    file: str | None = None
+    line: int | None = None
+    """From 1."""
+    column: int | None = None
+    """From 1, in characters."""
 
 
 class ArgumentError(Error, ValueError):
@@ -10,14 +18,7 @@ class ArgumentError(Error, ValueError):
 
 
 class SourceError(Error, ValueError):
-    """A fault in a formula or in WGSL. It prints with its line and a caret."""
-
-    message: str
-    file: str
-    line: int
-    """From 1."""
-    column: int
-    """From 1, in characters."""
+    """A fault in a formula or in WGSL."""
 
 
 class UnavailableError(Error):
@@ -40,18 +41,28 @@ class DeviceError(Error):
     """A driver call or a run failed."""
 
 
+class TimeLimitError(Error, TimeoutError):
+    """A kernel was stopped by its device's timeout."""
+
+
+class MismatchError(Error, AssertionError):
+    """Kernel.check() found a difference."""
+
+
 class FallbackWarning(RuntimeWarning):
     """The device "auto" gave up on a GPU, and ran the job on the CPU."""
 
 
+SOURCE_STATUS = 2
 BY_STATUS: dict[int, type[Error]] = {
     1: ArgumentError,
-    2: ArgumentError,  # a fault in text that has no line, such as a name
+    SOURCE_STATUS: ArgumentError,  # a fault in text that has no line, such as a name
     3: UnavailableError,
     4: UnsupportedError,
     5: OutOfMemoryError,
     6: FileError,
     7: DeviceError,
+    9: TimeLimitError,
 }
 
 
@@ -64,8 +75,11 @@ def status_error(status: int, message: bytes) -> Error:
     return BY_STATUS.get(status, Error)(decode(message))
 
 
-def source_error(text: bytes, message: bytes, file: bytes, line: int, column: int) -> SourceError:
-    error = SourceError(decode(text).rstrip())
+def source_error(
+    status: int, text: bytes, message: bytes, file: bytes, line: int, column: int
+) -> Error:
+    kind = SourceError if status == SOURCE_STATUS else BY_STATUS.get(status, Error)
+    error = kind(decode(text).rstrip())
     error.message, error.file = decode(message), decode(file)
     error.line, error.column = line, column
     return error

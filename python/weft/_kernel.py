@@ -8,7 +8,8 @@ import numpy as np
 
 from . import _core
 from ._arrays import view_of
-from ._device import Device, DeviceArray
+from ._debug import compare
+from ._device import Device, DeviceArray, OwnId
 from ._layout import Layout
 
 if TYPE_CHECKING:
@@ -95,6 +96,39 @@ class Kernel:
             resident[0].device.wait()
         return plan
 
+    def check(
+        self,
+        arguments: Mapping[str, Any],
+        expected: Mapping[str, Any] | str | Device,
+        *,
+        threads: Counts | None = None,
+        groups: Counts | None = None,
+        device: str | Device = "auto",
+        rtol: float = 1e-5,
+        atol: float = 1e-8,
+    ) -> None:
+        """Runs on copies of the arguments, and raises MismatchError at the first wrong element.
+
+        `expected` has values by variable, or is another device to run on, whose writable variables
+        then count. Integers must be equal, and floats as close as for numpy.isclose or both NaN.
+        """
+        arrays = self._arrays(arguments)
+
+        def results(where: Device) -> dict[str, NDArray[Any]]:
+            copies = {name: where.array(np.asarray(array)) for name, array in arrays.items()}
+            self.run(copies, threads=threads, groups=groups)
+            return {name: self._layouts[name].typed(copy.numpy()) for name, copy in copies.items()}
+
+        got, source = results(Device(device)), "the expected one"
+        if not isinstance(expected, Mapping):
+            other = Device(expected)
+            source, there = other.id, results(other)
+            expected = {name: there[name] for name in there if self.bindings[name].writable}
+        for name, wanted in expected.items():
+            if name not in got:
+                raise ValueError(f"expected names {name!r}, which is no argument")
+            compare(name, got[name], np.asarray(wanted), source, rtol, atol)
+
     def _layout(self, variable: str) -> Layout:
         if variable not in self._layouts:
             known = ", ".join(self._layouts) or "none"
@@ -133,6 +167,8 @@ class Kernel:
 
     def _compile(self, device: Device) -> tuple[object, tuple[int, ...]]:
         """The kernel's handle there, and its workgroup size."""
+        if isinstance(device.id, OwnId):  # which a handle that was kept would keep open
+            return _core.kernel_create(device.id, self._module, self._choices)
         if device.id not in self._compiled:
             self._compiled[device.id] = _core.kernel_create(device.id, self._module, self._choices)
         return self._compiled[device.id]

@@ -81,6 +81,12 @@ class Layout:
         if integral and not np.array_equal(view, numbers):
             raise ValueError(f"{path} is {self.name}, which cannot hold {value!r}")
 
+    def typed(self, array: NDArray[Any]) -> NDArray[Any]:
+        """Bytes as the numbers that they are, if those have one type."""
+        if array.dtype == np.uint8 and self.dtype is not None:
+            return array.reshape(-1).view(self.dtype)
+        return array
+
     def check_array(self, dtype: np.dtype[Any], shape: tuple[int, ...], name: str) -> None:
         """Refuses elements that the kernel would misread. Bytes and records pass as they are."""
         if dtype.names or dtype == np.uint8:

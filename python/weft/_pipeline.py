@@ -40,7 +40,7 @@ class Temporary:
 class Pipeline:
     """Kernels that run as if one by one, each where the planner expects it to finish first.
 
-    It keeps its arrays, and each run reads and writes them afresh.
+    It keeps its arrays, and each run reads and writes them afresh. Values are packed once.
     """
 
     def __init__(self) -> None:
@@ -74,7 +74,8 @@ class Pipeline:
                 data, cut = self._name(kernel, variable, value), split.get(variable, Split())
                 bound.append((variable, data, cut.per_thread, cut.per_group, cut.halo))
             step = kernel._module, kernel._choices, tuple(bound)
-            _core.plan_add_step(self._handle, *step, *grids, label, operations, prefers_cpu)
+            hints = label, operations, prefers_cpu
+            _core.plan_add_step(self._handle, *step, grids[0], grids[1], *hints)
 
     def run(self, **job: Unpack[JobOptions]) -> Plan | None:
         """Blocks until the arrays that the steps write are filled."""
@@ -90,6 +91,8 @@ class Pipeline:
             place, key, is_array = value.nbytes, value, False
         else:
             place, is_array = kernel._array(variable, value), True
+            if isinstance(place, DeviceArray) and place is not value:
+                raise TypeError(f"a pipeline keeps '{variable}', so give it weft.from_dlpack(...)")
             key = place if isinstance(place, DeviceArray) else (place.ctypes.data, place.nbytes)
         if key not in self._data:
             taken = any(data.name == variable for data in self._data.values())
