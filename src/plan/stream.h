@@ -9,8 +9,8 @@
 #include "plan/job.h"
 #include "runtime/runtime.h"
 
-/* The most chunks in flight: one being filled or drained, one computed, and one on the bus. */
-enum { STREAM_MAX_DEPTH = 3 };
+/* The most chunks in flight: one being filled, one drained, and one on the bus each way. */
+enum { STREAM_MAX_DEPTH = 4 };
 
 struct stream_array {
     uint64_t row_size; /* in bytes, as the kernel sees it */
