@@ -6,7 +6,8 @@ enum {
     SECTOR_ELEMENTS = 8,   /* neighbours that a GPU fetches together */
     CPU_LANES = 16,        /* the widest vector */
     MOST_UNROLLED = 1024,  /* turns times nodes */
-    MOST_TURNS_UNROLLED = 32,
+    MOST_HELD = 32, /* elements in one thread's registers */
+    LOOP_BATCH = 8,
     PART_WIDTH = 8192,
     MOST_PARTS = 1024,
     LARGEST_STATE = 16 /* bytes */
@@ -65,7 +66,7 @@ struct tiling tiling_for(const struct kernel_target *target, const struct fused 
     uint32_t most = most_threads(target, fused);
     if (!fused->group->has_rows) {
         struct rows rows = rows_of_map(target, fused);
-        return (struct tiling){rows, 1, 1, target->as_gpu ? most : MIN(CPU_LANES, most), 1};
+        return (struct tiling){rows, 1, 1, target->as_gpu ? most : MIN(CPU_LANES, most), 1, .batch = 1};
     }
     struct tiling t = {fused->group->rows, .parts = 1};
     if (rows_are_long(&t.rows))
@@ -78,7 +79,8 @@ struct tiling tiling_for(const struct kernel_target *target, const struct fused 
     t.stacked = target->as_gpu ? most / t.lanes : t.lanes == 1 ? MIN(CPU_LANES, most) : 1;
     while (t.lanes > 1 && t.rows.count % t.stacked)
         t.stacked--;
-    t.in_registers = t.parts == 1 && t.turns <= MOST_TURNS_UNROLLED &&
-                     t.turns * fused->dag.nodes.count <= MOST_UNROLLED;
+    uint32_t most_turns = MIN(MAX(MOST_UNROLLED / fused->dag.nodes.count, 1), MOST_HELD);
+    t.batch = t.turns <= most_turns ? (uint32_t)t.turns : MIN(most_turns, LOOP_BATCH);
+    t.turns = round_up(t.turns, t.batch);
     return t;
 }

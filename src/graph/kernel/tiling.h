@@ -11,8 +11,13 @@ struct tiling {
     uint32_t lanes;
     uint32_t stacked;  /* rows in one workgroup; it divides their count if lanes share a row */
     bool rows_inner;   /* neighbouring threads have neighbouring rows, and not columns */
-    bool in_registers; /* the turns are written out, so that each element is computed once */
+    uint32_t batch; /* the turns that are written out together; it divides their count */
 };
+
+/* Whether a row's elements stay in registers from one pass to the next. */
+static inline bool tiling_holds_row(const struct tiling *tiling) {
+    return tiling->batch == tiling->turns;
+}
 
 /* Without reductions, each thread has one element, and `lanes` is the workgroup's size. */
 struct tiling tiling_for(const struct kernel_target *target, const struct fused *fused);

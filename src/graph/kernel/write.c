@@ -17,7 +17,7 @@ struct writer {
     struct tiling tiling;
     bool as_gpu;
     uint32_t *rounds;   /* for each node, those of reductions that it waits for */
-    const char **names; /* for each turn in registers, and each node */
+    const char **names; /* for each turn of a batch, and each node */
     /* The turn that is being written. */
     uint64_t turn;
     const char *column;
@@ -29,8 +29,7 @@ static struct writer start_writer(struct arena *arena, const struct fused *fused
     const struct dag *dag = &fused->dag;
     struct writer w = {kernel_source_start(arena, tiling.rows), fused, dag, tiling};
     w.rounds = ARENA_ARRAY(arena, uint32_t, dag->nodes.count);
-    w.names = ARENA_ARRAY(arena, const char *,
-                          dag->nodes.count * (tiling.in_registers ? tiling.turns : 1));
+    w.names = ARENA_ARRAY(arena, const char *, (size_t)dag->nodes.count * MAX(tiling.batch, 1));
     w.column = "column";
     LIST_FOR (id, &dag->nodes) {
         const struct node *node = dag_node(dag, id);
@@ -99,8 +98,7 @@ static void put_element(struct writer *w, uint32_t round) {
         add_line(s, "if %s < %" PRIu64 "u {", w->column, s->rows.width);
     LIST_FOR (id, &w->dag->nodes)
         if (is_reduction_of(w, id, round))
-            add_line(s, "s%u = %s%u(s%u, take%u(%s, %s));", id,
-                     w->tiling.in_registers ? "pair" : "add", id, id, id,
+            add_line(s, "b%u = pair%u(b%u, take%u(%s, %s));", id, id, id, id,
                      value_of(w, reducer_for(w->dag, id).operand), w->column);
     if (!round)
         put_stores(w, false);
@@ -108,28 +106,42 @@ static void put_element(struct writer *w, uint32_t round) {
         add_line(s, "}");
 }
 
+/* A batch of turns from the column `first`. Its states are joined plainly, and only their sum is
+ * added with care. The turns from `first_ragged` on may pass the row's end. */
+static void put_batch(struct writer *w, uint32_t round, const char *first, uint32_t first_ragged) {
+    struct kernel_source *s = &w->source;
+    LIST_FOR (id, &w->dag->nodes)
+        if (is_reduction_of(w, id, round))
+            add_line(s, "var b%u = start%u();", id, id);
+    for (w->turn = 0; w->turn < w->tiling.batch; w->turn++) {
+        w->column = arena_format(s->arena, "%s + %" PRIu64 "u", first, w->turn * w->tiling.lanes);
+        w->is_ragged = w->turn >= first_ragged;
+        put_element(w, round);
+    }
+    LIST_FOR (id, &w->dag->nodes) {
+        if (is_reduction_of(w, id, round) && tiling_holds_row(&w->tiling))
+            add_line(s, "s%u = b%u;", id, id);
+        else if (is_reduction_of(w, id, round))
+            add_line(s, "s%u = add%u(s%u, b%u);", id, id, id, id);
+    }
+}
+
 static void put_pass(struct writer *w, uint32_t round) {
     struct kernel_source *s = &w->source;
     const struct tiling *t = &w->tiling;
     bool overshoots = t->parts * t->turns * t->lanes > t->rows.width;
-    if (t->in_registers) {
-        for (w->turn = 0; w->turn < t->turns; w->turn++) {
-            w->column = arena_format(s->arena, "first + %" PRIu64 "u", w->turn * t->lanes);
-            w->is_ragged = overshoots && w->turn + 1 == t->turns;
-            put_element(w, round);
-        }
+    uint32_t first_ragged = overshoots ? 0 : t->batch, count = w->dag->nodes.count;
+    if (tiling_holds_row(t)) {
+        put_batch(w, round, "first", t->parts == 1 ? t->batch - overshoots : first_ragged);
         return;
     }
-    add_line(s, "for (var turn = 0u; turn < %" PRIu64 "u; turn++) {", t->turns);
+    add_line(s, "for (var turn = 0u; turn < %" PRIu64 "u; turn += %uu) {", t->turns, t->batch);
     add_line(s, "let column = first + turn * %uu;", t->lanes);
-    if (overshoots)
-        add_line(s, "if column < %" PRIu64 "u {", t->rows.width);
-    put_element(w, round);
-    while (s->depth > 1)
-        add_line(s, "}");
-    LIST_FOR (id, &w->dag->nodes)
-        if (dag_node(w->dag, id)->varies)
-            w->names[id] = NULL;
+    put_batch(w, round, "column", first_ragged);
+    add_line(s, "}");
+    for (uint32_t i = 0; i < count * t->batch; i++)
+        if (dag_node(w->dag, i % count)->varies)
+            w->names[i] = NULL;
 }
 
 /* The states of `count` lanes, `gap` apart from the one at `first`, joined as a tree. */
