@@ -120,7 +120,7 @@ static enum operation_kind kind_of(const struct ir_inst *inst) {
     if (ir_is(inst, IR_LIBM) || inst->op == IR_ATOMIC)
         return OPERATION_FUNCTION + wide;
     if (inst->op == IR_DIV || inst->op == IR_REM || inst->op == IR_SQRT || inst->op == IR_RSQRT ||
-        ir_is(inst, IR_ACCESS | IR_SUBGROUP))
+        inst->op == IR_QUICK_RSQRT || ir_is(inst, IR_ACCESS | IR_SUBGROUP))
         return OPERATION_DIVIDE + wide;
     bool computes = ir_is(inst, IR_PURE) && !ir_is(inst, IR_POINTER) && inst->args[0];
     return computes ? OPERATION_SIMPLE + wide : OPERATION_KINDS;

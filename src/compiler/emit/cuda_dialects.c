@@ -8,6 +8,8 @@ static const struct c_spelling shared_spellings[] = {
     {IR_DIV, C_F32, "$0 * quick_reciprocal($1)", C_RELAXED},
     {IR_SQRT, C_F32, "quick_sqrt($0)", C_RELAXED},
     {IR_RSQRT, C_F32, "quick_rsqrt($0)", C_RELAXED},
+    {IR_QUICK_RSQRT, C_F32, "quick_rsqrt($0)"},
+    {IR_QUICK_RSQRT, C_F64, "rsqrt($0)"},
     {IR_SIN, C_F32, "quick_sin($0)", C_RELAXED},
     {IR_COS, C_F32, "quick_cos($0)", C_RELAXED},
     {IR_TAN, C_F32, "quick_sin($0) * quick_reciprocal(quick_cos($0))", C_RELAXED},

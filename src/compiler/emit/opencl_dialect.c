@@ -6,6 +6,8 @@ extern const char opencl_prelude_text[];
 static const struct c_spelling spellings[] = {
     {IR_SQRT, C_F32, "QUICK(sqrt)($0)", C_RELAXED},
     {IR_RSQRT, C_F32, "QUICK(rsqrt)($0)", C_RELAXED},
+    {IR_QUICK_RSQRT, C_F32, "QUICK(rsqrt)($0)"},
+    {IR_QUICK_RSQRT, C_F64, "rsqrt($0)"},
     {IR_SIN, C_F32, "QUICK(sin)($0)", C_RELAXED},
     {IR_COS, C_F32, "QUICK(cos)($0)", C_RELAXED},
     {IR_EXP, C_F32, "QUICK(exp)($0)", C_RELAXED},

@@ -36,6 +36,7 @@ static const struct spelling spellings[IR_OP_COUNT] = {
     OF_FLOAT(FMA, Fma),
     OF_FLOAT(SQRT, Sqrt),
     OF_FLOAT(RSQRT, InverseSqrt),
+    OF_FLOAT(QUICK_RSQRT, InverseSqrt),
     OF_FLOAT(FLOOR, Floor),
     OF_FLOAT(CEIL, Ceil),
     OF_FLOAT(TRUNC, Trunc),

@@ -36,6 +36,7 @@ static const struct c_spelling spellings[] = {
     {IR_LT, C_ANY, "$0 < $1"},
     {IR_LE, C_ANY, "$0 <= $1"},
     {IR_RSQRT, C_ANY, "inverseSqrt($0)"},
+    {IR_QUICK_RSQRT, C_ANY, "inverseSqrt($0)"},
     {IR_RINT, C_ANY, "round($0)"},
     {IR_FMOD, C_ANY, "$0 % $1"},
     {IR_SELECT, C_ANY, "select($2, $1, $0)"},

@@ -114,6 +114,7 @@ static double float_arithmetic(enum ir_op op, double x, double y) {
     case IR_SQRT:
         return sqrt(x);
     case IR_RSQRT:
+    case IR_QUICK_RSQRT:
         return 1 / sqrt(x);
     case IR_FLOOR:
         return floor(x);

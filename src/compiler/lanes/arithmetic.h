@@ -99,6 +99,7 @@ typedef f64 lane_doubles __attribute__((vector_size(LANES * sizeof(f64))));
     X(3, FMA, fma, T, T, MULTIPLY_ADD(BITS))                                                       \
     X(1, SQRT, sqrt, T, T, SQUARE_ROOT(BITS))                                                      \
     X(1, RSQRT, rsqrt, T, T, r = 1 / sqrt_##T(a))                                                  \
+    X(1, QUICK_RSQRT, quick_rsqrt, T, T, r = rsqrt_##T(a))                                         \
     X(1, RINT, rint, T, T, ROUND(BITS, nearbyint, 8))                                              \
     X(1, FLOOR, floor, T, T, ROUND(BITS, floor, 9))                                                \
     X(1, CEIL, ceil, T, T, ROUND(BITS, ceil, 10))                                                  \

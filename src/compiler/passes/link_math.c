@@ -37,6 +37,9 @@ static bool needs_prelude(const struct ir_kernel *kernel, ir_value id, unsigned 
         return false;
     if (ir_is(inst, IR_LIBM))
         return kernel->precise || type == WEFT_F64;
+    /* Vulkan promises no more digits in f64 than in f32. */
+    if (inst->op == IR_QUICK_RSQRT)
+        return type == WEFT_F64;
     /* Between the two types, only the narrower one's subnormals matter. */
     unsigned bits = inst->type == WEFT_F32 ? 32 : dtype_bits(type);
     return kernel->precise && (inst->op == IR_DIV || inst->op == IR_SQRT || inst->op == IR_RSQRT ||

@@ -140,3 +140,7 @@ fn precise_fmod(x: Float, y: Float) -> Float {
     let result = overrule(flip_sign(size, sign_bit(x)), magnitude(x) < magnitude(y), bits(x));
     return overrule(result, (magnitude(x) >= INFINITY) | (magnitude(y) == 0) | is_nan(y), NAN);
 }
+
+fn precise_quick_rsqrt(x: Float) -> Float {
+    return precise_rsqrt(x);
+}
