@@ -33,6 +33,7 @@
 #include "molecule.h"
 #include "native.h"
 #include "orbital.h"
+#include "pairs.h"
 #include "plan.h"
 #include "space.h"
 #include "table.h"
