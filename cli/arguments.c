@@ -39,6 +39,12 @@ static const struct {
     [OPTION_GRID] = {"--grid", "N", "the number of points along each axis"},
     [OPTION_PADDING] = {"--padding", "LENGTH", "the least room round the atoms; default 4"},
     [OPTION_LIKE] = {"--like", "FILE.cube", "use that file's grid"},
+    [OPTION_REDUCE] = {"--reduce", "none|rows|all",
+                       "give the matrix, its rows' sums, or its total"},
+    [OPTION_ONCE] = {"--once", NULL, "count each pair once: keep only i < j"},
+    [OPTION_SELF] = {"--self", NULL, "also pair each point with itself"},
+    [OPTION_COORDINATES] = {"--coordinates", "NAME,...",
+                            "the columns that r is taken over; default x,y,z"},
     [OPTION_PRECISION] = {"--precision", "f32|f64", "of the arithmetic"},
     [OPTION_ISO] = {"--iso", "V", "the value on the surface"},
     [OPTION_BOTH] = {"--both", NULL, "also make the surface at -V"},
@@ -204,6 +210,24 @@ struct numbers read_numbers(const char *name, const char *text) {
         if (!*at)
             return numbers;
     }
+}
+
+double read_positive(const struct arguments *arguments, enum option option, double otherwise) {
+    const char *text = option_value(arguments, option);
+    if (!text)
+        return otherwise;
+    struct numbers given = read_numbers(options[option].name, text);
+    if (given.count != 1 || given.values[0] <= 0)
+        fail_usage("%s takes one number above 0, not '%s'", options[option].name, text);
+    return given.values[0];
+}
+
+uint64_t read_grid_count(const struct arguments *arguments) {
+    const char *text = option_value(arguments, OPTION_GRID), *at = text;
+    uint64_t count = 0;
+    if (text && (!read_count(&at, &count) || *at || count < 2))
+        fail_usage("--grid takes a number of points from 2 up, not '%s'", text);
+    return count;
 }
 
 weft_dtype read_precision(const struct arguments *arguments, weft_dtype by_default) {

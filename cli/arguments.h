@@ -27,6 +27,10 @@ enum option {
     OPTION_GRID,
     OPTION_PADDING,
     OPTION_LIKE,
+    OPTION_REDUCE,
+    OPTION_ONCE,
+    OPTION_SELF,
+    OPTION_COORDINATES,
     OPTION_PRECISION,
     OPTION_ISO,
     OPTION_BOTH,
@@ -90,7 +94,7 @@ struct command {
 };
 
 extern const struct command check_command, compile_command, devices_command, eval_command,
-    isosurface_command, orbital_command, profile_command, run_command;
+    isosurface_command, orbital_command, pairs_command, profile_command, run_command;
 
 /* Fails on wrong usage, unless help is asked for. */
 struct arguments parse_arguments(const struct command *command, int count, char **words);
@@ -117,6 +121,12 @@ struct numbers {
 
 /* Reads the finite numbers, with commas between them, that the option `name` was given. */
 struct numbers read_numbers(const char *name, const char *text);
+
+/* The one number above 0 that the option was given, or `otherwise`. */
+double read_positive(const struct arguments *arguments, enum option option, double otherwise);
+
+/* The value of --grid, or 0. */
+uint64_t read_grid_count(const struct arguments *arguments);
 
 weft_dtype read_precision(const struct arguments *arguments, weft_dtype by_default);
 

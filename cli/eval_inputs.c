@@ -14,7 +14,7 @@ struct input_file {
 };
 
 /* A folder's name may hold an equals sign, as in year=2020/sales.csv. */
-static bool is_table(const char *word) {
+bool is_table(const char *word) {
     if (has_extension(word, ".npy") && !strchr(word, '='))
         fail_usage("a .npy file needs a name: NAME=%s", word);
     bool exists = !strcmp(word, "-") || access(word, F_OK) == 0;
@@ -28,8 +28,7 @@ bool has_table_input(const struct arguments *arguments) {
     return found;
 }
 
-/* As Python would take the text. */
-static bool read_number(const char *text, weft_array *number) {
+bool read_number(const char *text, weft_array *number) {
     *number = weft_array_number(0);
     if (!strcasecmp(text, "true") || !strcasecmp(text, "false")) {
         number->dtype = WEFT_BOOL;

@@ -12,6 +12,12 @@ struct inputs {
     size_t file_count;
 };
 
+/* Whether an operand names a table, and is no NAME=VALUE. */
+bool is_table(const char *word);
+
+/* As Python would take the text. */
+bool read_number(const char *text, weft_array *number);
+
 bool has_table_input(const struct arguments *arguments);
 
 struct inputs read_inputs(const struct arguments *arguments, const weft_formula_info *formula);

@@ -5,9 +5,8 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &devices_command,    &eval_command,    &orbital_command,
-    &isosurface_command, &check_command,   &compile_command,
-    &run_command,        &profile_command, NULL,
+    &devices_command, &eval_command,    &orbital_command, &isosurface_command, &pairs_command,
+    &check_command,   &compile_command, &run_command,     &profile_command,    NULL,
 };
 
 static void print_help(void) {

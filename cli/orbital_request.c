@@ -7,17 +7,6 @@
 
 static const double orbital_level = 0.05, density_level = 0.002;
 
-static double read_positive(const struct arguments *arguments, enum option option, const char *name,
-                            double otherwise) {
-    const char *text = option_value(arguments, option);
-    if (!text)
-        return otherwise;
-    struct numbers given = read_numbers(name, text);
-    if (given.count != 1 || given.values[0] <= 0)
-        fail_usage("%s takes one number above 0, not '%s'", name, text);
-    return given.values[0];
-}
-
 static void read_quantity(struct orbital_request *request) {
     const struct arguments *arguments = request->arguments;
     const char *spin = option_value(arguments, OPTION_SPIN);
@@ -56,12 +45,10 @@ static void read_grid(struct orbital_request *request) {
     const struct arguments *arguments = request->arguments;
     weft_lattice_options *grid = &request->grid;
     check_grid_choice(arguments);
-    const char *count = option_value(arguments, OPTION_GRID), *at = count;
-    if (count && (!read_count(&at, &grid->count) || *at || grid->count < 2))
-        fail_usage("--grid takes a number of points from 2 up, not '%s'", count);
-    grid->spacing = read_positive(arguments, OPTION_SPACING, "--spacing", 0);
-    grid->padding = read_positive(arguments, OPTION_PADDING, "--padding", 0);
-    grid->level = read_positive(arguments, OPTION_ISO, "--iso",
+    grid->count = read_grid_count(arguments);
+    grid->spacing = read_positive(arguments, OPTION_SPACING, 0);
+    grid->padding = read_positive(arguments, OPTION_PADDING, 0);
+    grid->level = read_positive(arguments, OPTION_ISO,
                                 request->field.quantity ? density_level : orbital_level);
     const char *origin = option_value(arguments, OPTION_ORIGIN);
     struct numbers given = origin ? read_numbers("--origin", origin) : (struct numbers){NULL, 3};
