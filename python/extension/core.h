@@ -88,7 +88,8 @@ bool device_wait(weft_device *device);
 #define FUNCTION_TABLES(X)                                                                         \
     X(batch)                                                                                       \
     X(debug)                                                                                       \
-    X(device) X(device_array) X(dlpack) X(evaluate) X(formula) X(kernel) X(mesh) X(molecule)       \
+    X(device)                                                                                      \
+    X(device_array) X(dlpack) X(evaluate) X(formula) X(kernel) X(mesh) X(molecule) X(pairs)        \
         X(pipeline) X(space) X(terms)
 
 #define X(name) extern PyMethodDef name##_functions[];

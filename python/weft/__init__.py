@@ -27,6 +27,7 @@ from ._job import JobOptions, Plan, PlanStep, Progress
 from ._kernel import Binding, Kernel
 from ._mesh import Mesh, Surface, isosurface
 from ._molecule import Molecule, OrbitalField, Shell
+from ._pairs import pairs
 from ._pipeline import Pipeline, Split, Temporary
 from ._space import Atoms, Cube, Lattice
 
@@ -75,6 +76,7 @@ __all__ = [
     "evaluate",
     "from_dlpack",
     "isosurface",
+    "pairs",
 ]
 
 # Tracebacks and pickles then give the public names, so the private modules are free to change.

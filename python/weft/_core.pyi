@@ -162,3 +162,17 @@ def device_open_own(
 ) -> tuple[str, object, int]: ...
 def device_prints(device: str, /) -> tuple[str, int]: ...
 def device_findings(device: str, /) -> list[tuple[str, _Fields, _Fields, _Fields | None]]: ...
+def pairs_evaluate(
+    formula: Formula,
+    points: object,
+    others: object,
+    numbers: dict[str, Any],
+    reduce: int,
+    once: bool,
+    self_pairs: bool,
+    coordinates: tuple[str | None, ...],
+    precision: object,
+    out: object,
+    job: dict[str, object],
+    /,
+) -> Any: ...
