@@ -90,8 +90,8 @@ bool device_wait(weft_device *device);
     X(debug)                                                                                       \
     X(device)                                                                                      \
     X(device_array)                                                                                \
-    X(dlpack) X(evaluate) X(formula) X(kernel) X(mesh) X(molecule) X(pairs) X(pairs) X(pipeline)   \
-        X(space) X(terms)
+    X(dlpack)                                                                                      \
+    X(evaluate) X(formula) X(kernel) X(mesh) X(molecule) X(pairs) X(pipeline) X(space) X(terms)
 
 #define X(name) extern PyMethodDef name##_functions[];
 FUNCTION_TABLES(X)
