@@ -91,7 +91,7 @@ bool device_wait(weft_device *device);
     X(device)                                                                                      \
     X(device_array)                                                                                \
     X(dlpack)                                                                                      \
-    X(evaluate) X(formula) X(kernel) X(mesh) X(molecule) X(pairs) X(pipeline) X(space) X(terms)
+    X(evaluate) X(formula) X(graph) X(kernel) X(mesh) X(molecule) X(pairs) X(pipeline) X(program) X(space) X(terms)
 
 #define X(name) extern PyMethodDef name##_functions[];
 FUNCTION_TABLES(X)

@@ -4,6 +4,7 @@
 """
 
 from . import _core
+from . import ops as ops
 from ._batch import Batch
 from ._core import evaluate
 from ._debug import Event, Finding, Prints
@@ -23,6 +24,9 @@ from ._errors import (
     UnsupportedError,
 )
 from ._formula import Formula
+from ._graph import Graph
+from ._program import Program, ProgramReport, ProgramStep, TensorInfo
+from ._tensor import Tensor
 from ._job import JobOptions, Plan, PlanStep, Progress
 from ._kernel import Binding, Kernel
 from ._mesh import Mesh, Surface, isosurface
@@ -49,6 +53,12 @@ __all__ = [
     "Finding",
     "Formula",
     "JobOptions",
+    "Graph",
+    "Program",
+    "ProgramReport",
+    "ProgramStep",
+    "Tensor",
+    "TensorInfo",
     "Kernel",
     "Lattice",
     "Mesh",
