@@ -10,6 +10,9 @@
  * millisecond for the cache, and a few hundred, of another core, for the compiler. */
 static const double look_up_after = 2e-3, compile_after = 50e-3;
 
+/* Asking whether the compiler has ended is a system call, which costs more than a small job. */
+static const double poll_every = 100e-6;
+
 /* A C compiler's time grows faster than the size of a function. */
 enum { LARGEST_COMPILED = 30000 };
 
@@ -154,7 +157,9 @@ void cpu_kernel_promote(struct cpu_kernel *kernel, double seconds) {
                kernel->interpreted_seconds > compile_after) {
         kernel->promotion = PROMOTION_COMPILING;
         status = native_start(native);
-    } else if (kernel->promotion == PROMOTION_COMPILING) {
+    } else if (kernel->promotion == PROMOTION_COMPILING &&
+               kernel->interpreted_seconds > kernel->next_poll) {
+        kernel->next_poll = kernel->interpreted_seconds + poll_every;
         status = native_finish(native, false);
     }
     /* After a failure the interpreter carries on, with the same results. */

@@ -29,7 +29,7 @@ struct cpu_kernel {
     char **memory; /* room for the arrays of a launch */
     char *streamed;
     double seconds_per_invocation; /* on one thread: a guess at first, then the latest measure */
-    double interpreted_seconds;
+    double interpreted_seconds, next_poll;
     enum promotion promotion; /* how far it is on the way to native code; none once that is over */
     struct native native;
     _Atomic(launch_function *) compiled; /* workers switch to it between two pieces of a grid */
