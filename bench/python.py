@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .formulas import cases
+from .formulas import Case, cases
 from .measure import Session, Skipped, Table, figure, import_peer, medians, repeated, timed
 
 LARGE_ROWS, SMALL_ROWS = 10**7, 1000
@@ -34,14 +34,19 @@ def large(session: Session) -> Table:
     weft, numexpr = import_package(session), import_peer("numexpr")
     table = Table(
         "`weft.evaluate` of 10^7 rows, with default settings",
-        f"{setting(session, numexpr)} Both allocate their result. Target: {LARGE_SPEEDUP}x in "
-        "geometric mean, and never slower.",
-        ["formula", "weft, ms", "numexpr, ms", "speed-up"],
+        f"{setting(session, numexpr)} Each call makes its result, for which weft reuses the "
+        f"memory of the last. Target: {LARGE_SPEEDUP}x in geometric mean, and never slower.",
+        ["formula", "weft, ms", "into fresh pages, ms", "numexpr, ms", "speed-up"],
     )
+
+    def into_fresh_pages(case: Case) -> Any:
+        return weft.evaluate(case.text, case.inputs, np.empty_like(case.x))
+
     speedups = []
     for case in cases(LARGE_ROWS, session.case):
         calls = {
             "weft": partial(weft.evaluate, case.text, case.inputs),
+            "fresh": partial(into_fresh_pages, case),
             "numexpr": partial(numexpr.evaluate, case.text, case.inputs),
         }
         seconds = medians({who: timed(call) for who, call in calls.items()}, session.rounds)
@@ -51,7 +56,7 @@ def large(session: Session) -> Table:
         times = [figure(1e3 * seconds[who]) for who in calls]
         table.add([case.label, *times, f"{speedups[-1]:.1f}x"], speedups[-1] >= 1)
     mean = statistics.geometric_mean(speedups)
-    table.add(["geometric mean", "", "", f"{mean:.1f}x"], mean >= LARGE_SPEEDUP)
+    table.add(["geometric mean", "", "", "", f"{mean:.1f}x"], mean >= LARGE_SPEEDUP)
     return table
 
 

@@ -16,6 +16,12 @@ bool host_array_describe(PyArrayObject *host, weft_array *array);
  * sets that. Otherwise it is a read-only view of the data, which keeps `owner` alive. */
 PyObject *host_array_create(weft_array *array, PyObject *owner);
 
+/* For a size that it takes, recycler_create() allocates as that does, but from the memory of
+ * earlier results if it can. */
+bool recycler_takes(uint64_t size);
+PyObject *recycler_create(weft_array *array);
+void recycler_empty(void);
+
 struct device_array {
     PyObject ob_base;
     weft_array array;

@@ -85,13 +85,25 @@ bool has_own_devices(void);
 bool device_wait(weft_device *device);
 
 /* Each file's table of functions, NAME_functions, which module.c adds to the module. */
+/* clang-format off */
 #define FUNCTION_TABLES(X)                                                                         \
     X(batch)                                                                                       \
     X(debug)                                                                                       \
     X(device)                                                                                      \
     X(device_array)                                                                                \
     X(dlpack)                                                                                      \
-    X(evaluate) X(formula) X(graph) X(kernel) X(mesh) X(molecule) X(pairs) X(pipeline) X(program) X(space) X(terms)
+    X(evaluate)                                                                                    \
+    X(formula)                                                                                     \
+    X(graph)                                                                                       \
+    X(kernel)                                                                                      \
+    X(mesh)                                                                                        \
+    X(molecule)                                                                                    \
+    X(pairs)                                                                                       \
+    X(pipeline)                                                                                    \
+    X(program)                                                                                     \
+    X(space)                                                                                       \
+    X(terms)
+/* clang-format on */
 
 #define X(name) extern PyMethodDef name##_functions[];
 FUNCTION_TABLES(X)

@@ -1,6 +1,6 @@
 /* Devices, which Python names by their ids. A plain str is the process's shared handle, and an
  * OwnId holds a handle that was opened with options. */
-#include "core.h"
+#include "arrays.h"
 
 #include <math.h>
 
@@ -132,6 +132,7 @@ static PyObject *device_set_budget(PyObject *module, PyObject *arguments) {
 
 static PyObject *device_trim(PyObject *module, PyObject *id) {
     weft_device *device;
+    recycler_empty();
     return none_if(to_device(id, &device) && CHECK_WITHOUT_GIL(weft_device_trim(device)));
 }
 

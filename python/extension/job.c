@@ -201,7 +201,12 @@ bool job_output(struct job *job, const char *name, PyObject *object, weft_array 
 PyObject *job_new_array(struct job *job, weft_array *array) {
     if (job->options.plan)
         return Py_NewRef(Py_None);
-    return job->home ? device_array_create(job->home, array) : host_array_create(array, NULL);
+    if (job->home)
+        return device_array_create(job->home, array);
+    uint64_t size = weft_dtype_size(array->dtype);
+    for (uint32_t axis = 0; axis < array->rank; axis++)
+        size *= array->shape[axis];
+    return recycler_takes(size) ? recycler_create(array) : host_array_create(array, NULL);
 }
 
 static PyObject *step_fields(const weft_step_info *step) {

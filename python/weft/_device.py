@@ -187,7 +187,7 @@ class Device:
         _core.device_set_budget(self.id, budget)
 
     def trim(self) -> None:
-        """Waits, then gives back pooled memory and cached kernels."""
+        """Waits, then gives back pooled memory, cached kernels and the memory of freed results."""
         _core.device_trim(self.id)
 
     @contextmanager

@@ -141,3 +141,18 @@ def test_calls_keep_no_reference_and_the_cache_is_bounded():
     for i in range(300):
         weft.evaluate(f"x + {i}", {"x": x}, out, plan=True)
     assert [sys.getrefcount(each) for each in (x, out, text)] == before
+
+
+def test_large_results_reuse_the_memory_of_freed_ones_only():
+    def result(value):
+        return weft.evaluate("x", {"x": np.broadcast_to(np.float32(value), 1 << 20)})
+
+    first, part = result(1), result(2)[5:]
+    address = first.ctypes.data
+    del first
+    others = [np.empty(1 << 20, np.float32), *(result(value) for value in range(3, 10))]
+    assert [each.ctypes.data == address for each in others[:3]] == [False, True, False]
+    assert [(each.min(), each.max()) for each in (part, *others[1:3])] == [(2, 2), (3, 3), (4, 4)]
+    assert np._core.multiarray.get_handler_name(others[0]) == "default_allocator"
+    others[1].resize(1 << 21, refcheck=False)
+    assert others[1].sum() == 3 << 20
