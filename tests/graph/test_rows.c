@@ -90,7 +90,7 @@ static void rows_of_every_tiling(void **state) {
     static const uint64_t shapes[][3] = {{6, 131, 1},   {7, 3, 1},     {1, 2, 1},     {16, 128, 1},
                                          {3, 384, 1},   {2, 9001, 1},  {2, 37, 24},   {1, 700, 3},
                                          {1, 130, 11},  {300, 33, 1},  {2, 40001, 1}, {1, 33000, 2},
-                                         {1, 33001, 8}, {1, 200003, 1}};
+                                         {1, 33001, 8}, {1, 300007, 1}};
     (void)state;
     need_features(WEFT_FEATURE_I64);
     for (size_t i = 0; i < (compiles_quickly() ? COUNT_OF(shapes) : 1); i++)

@@ -8,6 +8,7 @@ enum {
     MOST_UNROLLED = 1024,  /* turns times nodes */
     MOST_HELD = 32, /* elements in one thread's registers */
     LOOP_BATCH = 8,
+    MAP_BATCH = 4,
     PART_WIDTH = 8192,
     MOST_PARTS = 1024,
     LARGEST_STATE = 16 /* bytes */
@@ -62,12 +63,24 @@ static uint32_t cpu_lanes(const struct tiling *t, uint64_t width, uint32_t most)
     return across_rows ? 1 : MIN(CPU_LANES, most);
 }
 
+static uint32_t most_turns(const struct fused *fused) {
+    return MIN(MAX(MOST_UNROLLED / fused->dag.nodes.count, 1), MOST_HELD);
+}
+
+/* A GPU's memory is kept busy only if each thread has several loads in flight. */
+static struct tiling tiling_of_map(const struct kernel_target *target, const struct fused *fused,
+                                   uint32_t most) {
+    struct tiling t = {rows_of_map(target, fused), .parts = 1, .stacked = 1};
+    bool is_large = target->as_gpu && t.rows.width >= (uint64_t)MAP_BATCH * GPU_THREADS;
+    t.lanes = target->as_gpu ? most : MIN(CPU_LANES, most);
+    t.turns = t.batch = is_large ? MIN(MAP_BATCH, most_turns(fused)) : 1;
+    return t;
+}
+
 struct tiling tiling_for(const struct kernel_target *target, const struct fused *fused) {
     uint32_t most = most_threads(target, fused);
-    if (!fused->group->has_rows) {
-        struct rows rows = rows_of_map(target, fused);
-        return (struct tiling){rows, 1, 1, target->as_gpu ? most : MIN(CPU_LANES, most), 1, .batch = 1};
-    }
+    if (!fused->group->has_rows)
+        return tiling_of_map(target, fused, most);
     struct tiling t = {fused->group->rows, .parts = 1};
     if (rows_are_long(&t.rows))
         t.parts = MIN(t.rows.width / PART_WIDTH, MOST_PARTS);
@@ -79,8 +92,7 @@ struct tiling tiling_for(const struct kernel_target *target, const struct fused 
     t.stacked = target->as_gpu ? most / t.lanes : t.lanes == 1 ? MIN(CPU_LANES, most) : 1;
     while (t.lanes > 1 && t.rows.count % t.stacked)
         t.stacked--;
-    uint32_t most_turns = MIN(MAX(MOST_UNROLLED / fused->dag.nodes.count, 1), MOST_HELD);
-    t.batch = t.turns <= most_turns ? (uint32_t)t.turns : MIN(most_turns, LOOP_BATCH);
+    t.batch = t.turns <= most_turns(fused) ? (uint32_t)t.turns : MIN(most_turns(fused), LOOP_BATCH);
     t.turns = round_up(t.turns, t.batch);
     return t;
 }

@@ -19,7 +19,7 @@ static inline bool tiling_holds_row(const struct tiling *tiling) {
     return tiling->batch == tiling->turns;
 }
 
-/* Without reductions, each thread has one element, and `lanes` is the workgroup's size. */
+/* Without reductions, each workgroup of `lanes` threads takes one batch. */
 struct tiling tiling_for(const struct kernel_target *target, const struct fused *fused);
 
 #endif

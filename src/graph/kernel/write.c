@@ -30,7 +30,6 @@ static struct writer start_writer(struct arena *arena, const struct fused *fused
     struct writer w = {kernel_source_start(arena, tiling.rows), fused, dag, tiling};
     w.rounds = ARENA_ARRAY(arena, uint32_t, dag->nodes.count);
     w.names = ARENA_ARRAY(arena, const char *, (size_t)dag->nodes.count * MAX(tiling.batch, 1));
-    w.column = "column";
     LIST_FOR (id, &dag->nodes) {
         const struct node *node = dag_node(dag, id);
         for (unsigned i = 0; i < op_arity(node->op); i++)
@@ -84,16 +83,18 @@ static void put_stores(struct writer *w, bool per_row) {
     }
 }
 
-/* One element's share of a round's reductions, or with round 0, its stores. All reads come first,
- * because a store may be in place. */
-static void put_element(struct writer *w, uint32_t round) {
-    struct kernel_source *s = &w->source;
+/* What an element gives to a round's reductions, or with round 0, to the stores. */
+static void compute_element(struct writer *w, uint32_t round) {
     LIST_FOR (id, &w->dag->nodes)
         if (is_reduction_of(w, id, round))
             value_of(w, reducer_for(w->dag, id).operand);
     for (uint32_t i = 0; !round && i < w->fused->stores.count; i++)
         if (!w->fused->stores.items[i].per_row)
             value_of(w, w->fused->stores.items[i].node);
+}
+
+static void deliver_element(struct writer *w, uint32_t round) {
+    struct kernel_source *s = &w->source;
     if (w->is_ragged)
         add_line(s, "if %s < %" PRIu64 "u {", w->column, s->rows.width);
     LIST_FOR (id, &w->dag->nodes)
@@ -113,11 +114,13 @@ static void put_batch(struct writer *w, uint32_t round, const char *first, uint3
     LIST_FOR (id, &w->dag->nodes)
         if (is_reduction_of(w, id, round))
             add_line(s, "var b%u = start%u();", id, id);
-    for (w->turn = 0; w->turn < w->tiling.batch; w->turn++) {
-        w->column = arena_format(s->arena, "%s + %" PRIu64 "u", first, w->turn * w->tiling.lanes);
-        w->is_ragged = w->turn >= first_ragged;
-        put_element(w, round);
-    }
+    /* All reads come first: a store may be in place, and so no driver moves a read past one. */
+    for (int delivers = 0; delivers < 2; delivers++)
+        for (w->turn = 0; w->turn < w->tiling.batch; w->turn++) {
+            w->column = arena_format(s->arena, "%s + %" PRIu64 "u", first, w->turn * w->tiling.lanes);
+            w->is_ragged = w->turn >= first_ragged;
+            (delivers ? deliver_element : compute_element)(w, round);
+        }
     LIST_FOR (id, &w->dag->nodes) {
         if (is_reduction_of(w, id, round) && tiling_holds_row(&w->tiling))
             add_line(s, "s%u = b%u;", id, id);
@@ -228,16 +231,21 @@ static void put_accessors(struct writer *w) {
 
 static struct graph_kernel write_map(struct writer *w) {
     struct kernel_source *s = &w->source;
+    const struct tiling *t = &w->tiling;
+    uint32_t span = t->lanes * t->batch;
     put_accessors(w);
-    add_line(s, "@compute @workgroup_size(%u)", w->tiling.lanes);
+    add_line(s, "@compute @workgroup_size(%u)", t->lanes);
     add_line(s, "fn main(@builtin(global_invocation_id) id: vec3u) {");
     add_line(s, "let row = id.y;");
-    add_line(s, "let column = id.x;");
-    if (s->rows.width % w->tiling.lanes)
-        add_line(s, "if column >= %" PRIu64 "u { return; }", s->rows.width);
-    put_element(w, 0);
+    if (t->batch == 1)
+        add_line(s, "let first = id.x;");
+    else
+        add_line(s, "let first = id.x / %uu * %uu + id.x %% %uu;", t->lanes, span, t->lanes);
+    if (s->rows.width % span)
+        add_line(s, "if first >= %" PRIu64 "u { return; }", s->rows.width);
+    put_batch(w, 0, "first", s->rows.width % span ? 1 : t->batch);
     add_line(s, "}");
-    return kernel_source_finish(s, divide_up(s->rows.width, w->tiling.lanes), s->rows.count);
+    return kernel_source_finish(s, divide_up(s->rows.width, span), s->rows.count);
 }
 
 static void open_rows(struct writer *w) {
