@@ -95,10 +95,10 @@ function(add_fake_driver target name version)
   target_compile_options(${target} PRIVATE -Wno-unused-parameter)
 endfunction()
 add_fake_driver(fake_cuda cuda 1)
-target_sources(fake_cuda PRIVATE backend/fake_gpu.c)
+target_sources(fake_cuda PRIVATE backend/fake_gpu.c backend/fake_cublas.c)
 add_fake_driver(fake_hip amdhip64 7)
 target_link_libraries(fake_hip PUBLIC fake_cuda)
-foreach(name backend_cuda_like backend_cuda_queues)
+foreach(name backend_cublas backend_cuda_like backend_cuda_queues)
   target_link_libraries(${name} PRIVATE fake_hip)
   # An RPATH, unlike a RUNPATH, comes before an LD_LIBRARY_PATH that holds the real driver.
   target_link_options(${name} PRIVATE
