@@ -152,6 +152,7 @@ struct backend_limits {
     bool sub_allocates;
     bool transfer_queues; /* without them, all goes to QUEUE_COMPUTE */
     weft_native_device native;
+    uint32_t vector_bytes; /* of a CPU that compiles its kernels; 0 for one that only interprets */
 };
 
 struct backend {

@@ -108,6 +108,10 @@ const char *weft_feature_name(weft_feature feature) {
     return NULL;
 }
 
+uint32_t device_vector_bytes(const weft_device *device) {
+    return device->limits.vector_bytes;
+}
+
 bool device_is_cpu(const weft_device *device) {
     return device->info.kind == WEFT_DEVICE_CPU;
 }

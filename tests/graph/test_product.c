@@ -68,10 +68,11 @@ static uint64_t offset_of(const weft_array *array, uint64_t batch, uint64_t i, u
     return offset;
 }
 
-/* A function of the place, so that broadcast elements agree. */
+/* A function of the place, so that broadcast elements agree. Never 0, so that no sum is -0. */
 static int64_t value_at(const struct trial *t, int array, uint64_t batch, uint64_t i, uint64_t j) {
     uint64_t state = offset_of(&t->arrays[array], batch, i, j) * ARRAYS + (uint64_t)array;
-    return (int64_t)(test_random(&state) % 15) - 7;
+    int64_t value = (int64_t)(test_random(&state) % 14) - 7;
+    return value + (value >= 0);
 }
 
 static void lay_out(struct trial *t, int index, uint64_t rows, uint64_t columns) {

@@ -81,6 +81,9 @@ static weft_status cpu_open(const char *which, struct backend_device **out_devic
     *info = describe(device->set, device->tier);
     /* With these counts, 64 bits number every invocation of one command. */
     *limits = (struct backend_limits){{1 << 24, 1 << 14, 1 << 14}, UINT32_MAX};
+    struct path compiler;
+    if (tier != TIER_INTERPRETED && native_find_compiler(&compiler) == WEFT_OK)
+        limits->vector_bytes = set->vector_bytes;
     return WEFT_OK;
 }
 

@@ -3,7 +3,6 @@
 #include "runtime/runtime.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     THIN = 4,           /* a side of up to this many is a few vectors, and not worth tiles */
@@ -11,14 +10,26 @@ enum {
     UNIT_THREADS = 1024 /* that keep one unit's loads in flight */
 };
 
-/* With the share of a unit's peak that each reached on large products, on an H200. */
+/* With the share of a busy unit's peak that each reaches on an H200. The last are estimates. */
 static const struct candidate {
     struct tiling tiling;
     double efficiency;
 } candidates[] = {
-    {{128, 128, 16, 8, 8, 1}, 0.70}, {{128, 64, 16, 8, 8, 1}, 0.68}, {{64, 64, 16, 8, 4, 1}, 0.55},
-    {{64, 64, 8, 4, 4, 1}, 0.40},    {{32, 64, 32, 4, 4, 2}, 0.42},  {{32, 32, 32, 4, 4, 4}, 0.40},
-    {{16, 32, 64, 4, 4, 8}, 0.35},   {{32, 32, 8, 4, 4, 1}, 0.30},   {{16, 16, 16, 4, 4, 4}, 0.20},
+    /* clang-format off */
+    {{ 64, 128,  16, 8, 8, 1}, 0.65},
+    {{128,  64,  16, 8, 8, 1}, 0.63},
+    {{ 64,  64,  16, 8, 4, 1}, 0.58},
+    {{ 64,  32,  32, 4, 4, 1}, 0.47},
+    {{ 32,  32,  64, 4, 4, 4}, 0.43},
+    {{ 16,  32, 128, 4, 4, 8}, 0.39},
+    {{ 16,  32,  64, 4, 4, 8}, 0.38},
+    /* For 16 KiB of workgroup memory, 64-bit sums, or few threads. */
+    {{ 64, 128,   8, 8, 8, 1}, 0.54},
+    {{ 64,  64,   8, 4, 4, 1}, 0.42},
+    {{ 32,  32,  16, 4, 4, 4}, 0.33},
+    {{ 32,  32,   8, 4, 4, 1}, 0.30},
+    {{ 16,  16,  16, 4, 4, 4}, 0.20},
+    /* clang-format on */
 };
 
 static uint64_t units_of(const struct product_target *target) {
@@ -37,13 +48,18 @@ static uint64_t tile_count(const struct problem *p, const struct tiling *t) {
 /* In a unit's cycles. A step is no sooner than its loads, however little it has to multiply. */
 static double estimate(const struct problem *p, const struct candidate *c, uint64_t units,
                        uint64_t parts) {
-    enum { LANES = 128, LOAD_CYCLES = 700, RESIDENT = 4, JOIN_CYCLES = 4000 };
+    enum { LANES = 128, LOAD_CYCLES = 700, RESIDENT = 4, STALL_CYCLES = 250, JOIN_CYCLES = 5000 };
     const struct tiling *t = &c->tiling;
     double turns = (double)divide_up(tile_count(p, t) * parts, units);
     double steps = (double)divide_up(divide_up(p->k, parts), t->depth);
-    double step = (double)t->rows * t->columns * t->depth / LANES / c->efficiency;
+    double area = (double)t->rows * t->columns;
+    double step = fmax(turns / LANES, 1.0 / tiling_threads(t)) * area * t->depth / c->efficiency;
+    if (turns * tiling_threads(t) <= LANES)
+        step += STALL_CYCLES;
+    /* Large register tiles leave few workgroups to hide each other's start and end. */
+    double ends = turns * area * t->thread_rows * t->thread_columns * t->slices / LANES;
     double joined = (double)(p->m * p->n * problem_batch_count(p) * parts) / (double)units;
-    return (steps + 1) * fmax(turns * step, ceil(turns / RESIDENT) * LOAD_CYCLES) +
+    return steps * fmax(step, ceil(turns / RESIDENT) * LOAD_CYCLES) + ends +
            (parts > 1 ? JOIN_CYCLES + joined : 0);
 }
 
@@ -94,17 +110,19 @@ static struct method choose_gpu_strips(const struct product_target *target,
                            .part = parts > 1 && !p->without_a ? divide_up(p->k, parts) : 0};
 }
 
-/* The sums fill most of the vector registers, and each element of a or b is used several times. */
+/* Compiled, a piece is a few whole vectors wide, and its sums fill most of the registers. The
+ * interpreter pays for each operation, and so wants many lanes. */
 static struct method choose_cpu_strips(const struct product_target *target,
                                        const struct problem *p) {
-    enum { LEAST_LANES = 8, WIDTH = 32, WORTH_PACKING = 8 };
-    uint32_t threads = power_of_two_below(MIN(target->limits->max_workgroup_threads, WIDTH));
-    bool has_32_registers = !strcmp(weft_device_get_info(target->device)->capability, "avx512");
-    uint32_t rows = (uint32_t)MIN(p->m, has_32_registers ? 8 : 6);
+    enum { LEAST_LANES = 8, INTERPRETED_LANES = 128, WORTH_PACKING = 8, ZMM_BYTES = 64 };
+    uint64_t vector = device_vector_bytes(target->device);
+    uint64_t lanes = vector ? vector / weft_dtype_size(p->dtype) : INTERPRETED_LANES;
+    uint32_t threads = power_of_two_below(MIN(target->limits->max_workgroup_threads, lanes));
+    uint32_t rows = (uint32_t)MIN(p->m, vector == ZMM_BYTES ? 8 : 6);
     if (p->n < LEAST_LANES)
         return (struct method){.strips = {rows, 1, (uint32_t)p->n, threads, 1}};
-    uint32_t columns = p->n >= 2 * LEAST_LANES ? 2 : 1;
-    uint32_t width = power_of_two_below(MIN(p->n / columns, WIDTH));
+    uint32_t width = power_of_two_below(MIN(p->n, lanes));
+    uint32_t columns = vector == ZMM_BYTES && p->n % (3 * lanes) == 0 ? 3 : p->n > width ? 2 : 1;
     const struct matrix *b = &p->arrays[PRODUCT_B];
     return (struct method){.strips = {rows, columns, width, MIN(threads, width), 1, true},
                            .packs = p->m >= WORTH_PACKING && p->k && b->column_stride != 1};
@@ -122,10 +140,16 @@ struct method method_choose(const struct product_target *target, struct problem 
     return choose_gpu_strips(target, p);
 }
 
+/* In f32, cuBLAS gains on the tiles only over a long k. In f16 and f64 it has tensor cores. */
 bool method_prefers_library(const struct product_target *target, const struct problem *p,
                             bool has_epilogue) {
     double terms = (double)p->m * (double)p->n * (double)p->k;
     if (device_is_cpu(target->device))
-        return !target->as_gpu && terms >= 32 * 32 * 32;
-    return terms * (double)problem_batch_count(p) >= 0x1p28 && (!has_epilogue || p->k >= 256);
+        return !target->as_gpu && terms >= 0x1p15;
+    terms *= (double)problem_batch_count(p);
+    if (MIN(p->m, p->n) <= THIN)
+        return false;
+    if (p->arrays[PRODUCT_A].dtype != WEFT_F32)
+        return terms >= 0x1p26;
+    return terms >= 0x1p30 && p->k >= (has_epilogue ? 2048 : 512);
 }

@@ -1,17 +1,18 @@
 /* The kernel whose invocations read a and b themselves. */
 #include "graph/product/writer.h"
 
-#include <inttypes.h>
-
-/* A piece is the rows and columns that `width` invocations cover together. */
+/* A piece is the rows and columns that `width` invocations cover together. Pieces go down a band of
+ * rows and then across, so that the band of a and a strip of b stay in the cache. */
 struct pieces {
-    uint64_t down, across, count;
+    uint32_t band, bands, across, count;
 };
 
 static struct pieces pieces_of(const struct problem *p, const struct strips *s) {
-    struct pieces pieces = {divide_up(p->m, s->rows),
-                            divide_up(p->n, (uint64_t)s->width * s->columns)};
-    pieces.count = pieces.down * pieces.across * problem_batch_count(p);
+    enum { LARGEST_BAND = 24 };
+    uint64_t down = divide_up(p->m, s->rows), bands = divide_up(down, LARGEST_BAND);
+    struct pieces pieces = {(uint32_t)divide_up(down, bands), (uint32_t)bands,
+                            (uint32_t)divide_up(p->n, (uint64_t)s->width * s->columns)};
+    pieces.count = pieces.band * pieces.bands * pieces.across * (uint32_t)problem_batch_count(p);
     return pieces;
 }
 
@@ -40,13 +41,13 @@ static void write_ids(struct product_writer *w, const struct strips *s) {
 }
 
 static void write_places(struct product_writer *w, const struct strips *s, struct pieces pieces) {
+    uint32_t in_band = pieces.band * pieces.across;
     PUT(w,
-        "    let row = piece %% %" PRIu64 "u * %u;\n"
-        "    let column = piece / %" PRIu64 "u %% %" PRIu64 "u * %uu + lane;\n"
-        "    let batch = piece / %" PRIu64 "u;\n    let is_live = %s;\n",
-        pieces.down, s->rows, pieces.down, pieces.across, s->width * s->columns,
-        pieces.down * pieces.across,
-        s->in_lanes ? "true" : FORMAT(w, "piece < %" PRIu64 "u", pieces.count));
+        "    let row = (piece / %uu %% %uu * %u + piece %% %u) * %u;\n"
+        "    let column = piece / %u %% %uu * %uu + lane;\n"
+        "    let batch = piece / %uu;\n    let is_live = (piece < %uu) & (row < M);\n",
+        in_band, pieces.bands, pieces.band, pieces.band, s->rows, pieces.band, pieces.across,
+        s->width * s->columns, in_band * pieces.bands, pieces.count);
     for (uint32_t i = 0; i < s->rows; i++)
         for (uint32_t j = 0; j < s->columns; j++)
             PUT(w, "    var sum%u_%u = Sum();\n", i, j);
@@ -95,6 +96,19 @@ static void write_join(struct product_writer *w, const struct strips *s) {
     PUT(w, "        }\n    }\n");
 }
 
+/* Through an array, so that the epilogue is written once. Its registers then do not compete with
+ * the sums either, which GCC would keep on the stack all through the loop. */
+static void write_results(struct product_writer *w, const struct strips *s) {
+    PUT(w, "    if is_live & (slice == 0) {\n        var totals = array(");
+    for (uint32_t i = 0; i < s->rows * s->columns; i++)
+        PUT(w, "sum%u_%u, ", i / s->columns, i % s->columns);
+    PUT(w,
+        ");\n        for (var i = 0u; i < %u; i++) {\n"
+        "            finish(batch, row + i / %u, column + i %% %u * %uu, totals[i]);\n"
+        "        }\n    }\n}\n",
+        s->rows * s->columns, s->columns, s->columns, s->width);
+}
+
 struct product_kernel write_strips(struct arena *arena, const struct problem *p,
                                    const struct strips *s) {
     struct product_writer w;
@@ -108,15 +122,9 @@ struct product_kernel write_strips(struct arena *arena, const struct problem *p,
         write_loop(&w, s);
     if (s->slices > 1)
         write_join(&w, s);
-    PUT(&w, "    if is_live & (slice == 0) {\n");
-    for (uint32_t i = 0; i < s->rows; i++)
-        for (uint32_t j = 0; j < s->columns; j++)
-            PUT(&w, "        finish(batch, row + %u, column + %uu, sum%u_%u);\n", i, j * s->width,
-                i, j);
-    PUT(&w, "    }\n}\n");
-    uint64_t groups = divide_up(pieces.count * s->width, s->threads / s->slices);
-    return (struct product_kernel){
-        text_string(&w.out), s->in_lanes
-                                 ? (weft_grid){s->width / s->threads, (uint32_t)pieces.count, 1}
-                                 : (weft_grid){(uint32_t)groups, 1, 1}};
+    write_results(&w, s);
+    uint64_t groups = divide_up((uint64_t)pieces.count * s->width, s->threads / s->slices);
+    return (struct product_kernel){text_string(&w.out),
+                                   s->in_lanes ? (weft_grid){s->width / s->threads, pieces.count, 1}
+                                               : (weft_grid){(uint32_t)groups, 1, 1}};
 }
