@@ -185,6 +185,7 @@ static void strict_mode_refuses_extensions(void **state) {
         {"alias A = vec2<i64>;", "i64 is an extension"},
         {"alias A = atomic<f32>;", "atomic<f32> is an extension"},
         {"enable weft_precise;", "weft_precise is an extension"},
+        {"enable weft_may_flush;", "weft_may_flush is an extension"},
         {MAIN("_ = subgroupElect();"), "needs 'enable subgroups;'"},
         {"const a: f32 = 3.4028235e38;", "cannot be represented"},
     };

@@ -138,6 +138,7 @@ struct ir_kernel {
     const struct source *source;
     weft_entry entry;         /* the first variables are its bindings, in their order */
     bool precise;             /* `enable weft_precise` */
+    bool may_flush;           /* `enable weft_may_flush` */
     uint32_t device_features; /* the weft_feature flags that its code may use */
     uint32_t subgroup_size;   /* on a CPU; 0 for the usual one */
     LIST(struct ir_variable) variables;

@@ -24,6 +24,7 @@ void ir_rewrite_begin(struct ir_rewrite *r, struct arena *arena, const struct ir
     r->dissolved = ARENA_ARRAY(workspace, bool, count);
     r->b.kernel->entry = old->entry;
     r->b.kernel->precise = old->precise;
+    r->b.kernel->may_flush = old->may_flush;
     r->b.kernel->device_features = old->device_features;
     r->b.kernel->subgroup_size = old->subgroup_size;
     r->b.kernel->prints = old->prints; /* only lowering adds to them */

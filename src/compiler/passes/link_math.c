@@ -145,7 +145,7 @@ static struct ir_kernel *link_selected(struct arena *arena, struct ir_kernel *ke
 
 struct ir_kernel *pass_link_math(struct arena *arena, struct ir_kernel *kernel,
                                  unsigned flushed_bits) {
-    return link_selected(arena, kernel, needs_prelude, flushed_bits);
+    return link_selected(arena, kernel, needs_prelude, kernel->may_flush ? 0 : flushed_bits);
 }
 
 struct ir_kernel *pass_link_exact_cases(struct arena *arena, struct ir_kernel *kernel) {

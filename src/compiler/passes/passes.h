@@ -69,7 +69,7 @@ struct ir_kernel *pass_emulate_narrow_memory(struct arena *arena, struct ir_kern
  *
  * `flushed_bits` holds the widths, as 32 | 64, of the floats whose subnormals the device may flush.
  * In a precise kernel their sums, products, comparisons, roundings and conversions are replaced
- * too. Only fma, atomics and subgroup operations can then still flush.
+ * too, unless it `may_flush`. Only fma, atomics and subgroup operations can then still flush.
  *
  * If it links anything it marks the kernel `precise`: the emitter must then keep the driver from
  * contracting and reassociating, and ask it for IEEE infinities, NaNs and signed zeros. The linked
