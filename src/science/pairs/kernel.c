@@ -84,7 +84,7 @@ static void write_kernel(void *context) {
     weft_reduce reduce = w->problem->options.reduce;
     w->text.arena = w->helpers.text.arena = w->term.dag.arena = &w->arena;
     text_format(&w->text,
-                "enable weft_precise;\n\nalias Real = %s;\n"
+                "enable weft_precise, weft_may_flush;\n\nalias Real = %s;\n"
                 "alias Row = array<vec4<Real>, %u>;\nalias Column = array<vec4<Real>, %u>;\n\n"
                 "const THREADS = %uu;\nconst HELD = %uu;\nconst TILE = %uu;\nconst TOTAL = %s;\n",
                 weft_dtype_name(w->term.real), points_quads(&w->problem->rows),

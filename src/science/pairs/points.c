@@ -64,6 +64,13 @@ bool points_find(const struct points *points, const char *name, struct slot *out
     return false;
 }
 
+bool points_same_slots(const struct points *a, const struct points *b) {
+    bool same = a->slots.count == b->slots.count;
+    for (uint32_t i = 0; same && i < a->slots.count; i++)
+        same = a->slots.items[i].name == b->slots.items[i].name;
+    return same;
+}
+
 static void read_lattice(const weft_lattice *lattice, unsigned axis, uint64_t first, uint64_t count,
                          double *values) {
     for (uint64_t done = 0; done < count;) {

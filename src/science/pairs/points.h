@@ -27,6 +27,9 @@ weft_status points_init(struct points *points, const weft_points *given, const c
 /* False if there is no field of that name. */
 bool points_find(const struct points *points, const char *name, struct slot *out_slot);
 
+/* Whether two sides of one set have the same fields in their records. */
+bool points_same_slots(const struct points *a, const struct points *b);
+
 /* A record is padded to whole vectors of four. */
 static inline uint32_t points_quads(const struct points *points) {
     return (uint32_t)MAX(divide_up(points->slots.count, 4), 1);

@@ -23,7 +23,7 @@ struct run {
     struct shape shape;
     struct tiling tiling;
     weft_kernel *kernel;
-    weft_buffer *panel, *staging; /* a CPU has no staging */
+    weft_buffer *staging, *panel; /* a CPU has no panel, and reads the staging */
     struct sum *waiting; /* for each row of the band; or for a total, each block of a launch */
     struct sum total;
 
@@ -157,6 +157,12 @@ static void omit_pairs(const struct run *run, uint64_t first_row, struct launch_
     }
 }
 
+static struct kernel_operand part_of_panel(const struct run *run, uint64_t first, uint64_t count) {
+    uint64_t size = run->shape.demand.column_size;
+    return (struct kernel_operand){run->panel, run->panel ? NULL : buffer_host(run->staging),
+                                   first * size, count * size};
+}
+
 static weft_status launch(void *context, struct stream_chunk chunk) {
     const struct run *run = context;
     struct rows rows = rows_of(run, chunk);
@@ -167,9 +173,10 @@ static weft_status launch(void *context, struct stream_chunk chunk) {
         [BINDING_LAUNCH] = {.host = &uniform, .size = sizeof uniform},
         [BINDING_NUMBERS] = {.host = run->term->elements.items,
                              .size = run->term->elements.count * sizeof(uint64_t)},
-        [BINDING_ROWS] = run->arrays[ARRAY_RECORDS].operand,
-        [BINDING_COLUMNS] = {run->panel,
-                             .size = run->region.columns * run->shape.demand.column_size},
+        [BINDING_ROWS] = run->tiling.holds_rows
+                             ? part_of_panel(run, rows.first, chunk.rows * run->shape.demand.block)
+                             : run->arrays[ARRAY_RECORDS].operand,
+        [BINDING_COLUMNS] = part_of_panel(run, 0, run->region.columns),
         [BINDING_RESULTS] = run->arrays[ARRAY_CELLS].operand,
     };
     struct kernel_operand operands[BINDINGS];
@@ -180,11 +187,15 @@ static weft_status launch(void *context, struct stream_chunk chunk) {
                          shape_groups(&run->shape, run->reduce, rows.count, run->region.columns));
 }
 
+static uint64_t panel_records(const struct run *run) {
+    return run->tiling.holds_rows ? run->tiling.records : run->region.columns;
+}
+
 static void pack_columns(void *context, unsigned worker) {
     (void)worker;
     struct run *run = context;
-    char *records = buffer_host(run->staging ? run->staging : run->panel);
-    uint64_t all = run->region.columns;
+    char *records = buffer_host(run->staging);
+    uint64_t all = panel_records(run);
     for (uint64_t first; (first = atomic_fetch_add(&run->packed, PACKED_AT_ONCE)) < all;)
         points_pack(&run->problem->columns, run->term->real, run->region.first_column + first,
                     MIN(PACKED_AT_ONCE, all - first),
@@ -193,14 +204,14 @@ static void pack_columns(void *context, unsigned worker) {
 
 static weft_status load_panel(struct run *run) {
     uint64_t columns = run->region.columns;
-    TRY(buffer_wait(run->staging ? run->staging : run->panel));
+    TRY(buffer_wait(run->staging));
     run->packed = 0;
     pool_run((unsigned)MIN(divide_up(columns, 2 * PACKED_AT_ONCE), pool_size()), pack_columns, run);
     points_drop_pages(&run->problem->columns, run->region.first_column, columns);
-    if (!run->staging)
+    if (!run->panel)
         return WEFT_OK;
     return weft_buffer_copy(run->panel, 0, run->staging, 0,
-                            columns * run->shape.demand.column_size);
+                            panel_records(run) * run->shape.demand.column_size);
 }
 
 static weft_status run_region(struct run *run) {
@@ -228,11 +239,11 @@ static weft_status run_region(struct run *run) {
 static weft_status acquire(struct run *run) {
     weft_device *device = run->job->device;
     const struct tiling *tiling = &run->tiling;
-    uint64_t size = tiling->panel * run->shape.demand.column_size;
+    uint64_t size = tiling->records * run->shape.demand.column_size;
     TRY(pair_kernel_create(device, run->problem, run->term, run->shape.workgroup, &run->kernel));
-    TRY(buffer_create_uninitialised(device, size, &run->panel));
+    TRY(staging_create(device, size, &run->staging));
     if (!run->job->on_cpu)
-        TRY(staging_create(device, size, &run->staging));
+        TRY(buffer_create_uninitialised(device, size, &run->panel));
     uint64_t blocks = divide_up(tiling->band, run->shape.demand.block), waiting = 0;
     if (run->reduce == WEFT_REDUCE_ALL)
         waiting = MIN(blocks, tiling->launch_blocks);

@@ -92,6 +92,7 @@ struct shape shape_choose(const struct job *job, const struct problem *problem,
     bool total = problem->options.reduce == WEFT_REDUCE_ALL;
     demand.block = (uint64_t)workgroup.threads * workgroup.held;
     demand.strip = choose_strip(job, &demand, total, term, workgroup.tile);
+    demand.same_records = problem->one_set && points_same_slots(&problem->rows, &problem->columns);
     demand.cell_size = total ? size : demand.block * size;
     demand.waiting_size = total ? 0 : demand.block * sizeof(struct sum);
     return (struct shape){workgroup, demand};

@@ -17,7 +17,7 @@ struct stream tiling_stream(const struct demand *demand, const struct tiling *ti
                            .max_rows = tiling->launch_blocks,
                            .reserved = tiling->reserved,
                            .arrays = arrays,
-                           .array_count = PAIR_ARRAYS,
+                           .array_count = tiling->holds_rows ? 1 : PAIR_ARRAYS,
                            .scratch_output = true};
 }
 
@@ -31,14 +31,18 @@ static uint64_t band_for(const struct job *job, const struct demand *demand, uin
 static weft_status try_panel(const struct job *job, const struct demand *demand, uint64_t strips,
                              struct tiling *tiling) {
     uint64_t panel = MIN(strips * demand->strip, demand->columns);
-    uint64_t band = band_for(job, demand, panel), panel_size = panel * demand->column_size;
-    if (panel_size > MIN(job->limits->max_binding_size, job->limits->max_buffer_size))
-        return shortfall_refuse(
-            (struct shortfall){SHORT_OF_BINDING_SIZE, panel_size,
-                               MIN(job->limits->max_binding_size, job->limits->max_buffer_size)},
-            job->label, job->placement.info->id);
+    bool holds_rows = demand->same_records && panel == demand->columns;
+    uint64_t records = holds_rows ? round_up(panel, demand->block) : panel;
+    uint64_t band = band_for(job, demand, panel), panel_size = records * demand->column_size;
+    uint64_t largest = MIN(job->limits->max_binding_size, job->limits->max_buffer_size);
+    if (panel_size > largest)
+        return shortfall_refuse((struct shortfall){SHORT_OF_BINDING_SIZE, panel_size, largest},
+                                job->label, job->placement.info->id);
     uint64_t blocks = MIN(demand->most_pairs / panel, MOST_POINTS) / demand->block;
-    *tiling = (struct tiling){panel, band,
+    *tiling = (struct tiling){panel,
+                              band,
+                              records,
+                              holds_rows,
                               .reserved = buffer_footprint(panel_size) * (job->on_cpu ? 1 : 2),
                               .launch_blocks = MIN(MAX(blocks, 1), job->limits->max_groups)};
     if (panel < demand->columns && job->on_cpu)

@@ -16,11 +16,15 @@ struct demand {
     uint64_t cell_size;
     uint64_t waiting_size; /* on the host, for each block of a band */
     uint64_t most_pairs;   /* of one launch, unless a cell has more */
-    bool in_place;         /* a CPU can write the cells of whole rows where they belong */
+    bool same_records; /* the rows' are the columns', and a block of them is aligned for binding */
+    bool in_place;     /* a CPU can write the cells of whole rows where they belong */
 };
 
 struct tiling {
     uint64_t panel, band; /* in columns and rows */
+    uint64_t
+        records; /* in a panel's buffer, which ends with a whole block if it serves as the rows */
+    bool holds_rows; /* the one panel serves as the rows too, so only cells are streamed */
     uint64_t launches;
     uint64_t memory;
     uint64_t reserved;      /* of that, what is not the stream's */
@@ -40,7 +44,7 @@ struct region {
  */
 bool tiling_next(const struct demand *demand, const struct tiling *tiling, struct region *region);
 
-enum { ARRAY_RECORDS, ARRAY_CELLS, PAIR_ARRAYS };
+enum { ARRAY_CELLS, ARRAY_RECORDS, PAIR_ARRAYS };
 
 /* A stream of the region's blocks, without its callbacks. `place` is the cells' memory, where they
  * can be written in place. */
