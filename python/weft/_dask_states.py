@@ -103,7 +103,7 @@ class Mean(Reduction):
         return {name: self.fold(np.add, state[name]) for name in ("count", "total")}
 
     def value(self, state: State) -> NDArray[Any]:
-        return state["total"] / state["count"]
+        return np.asarray(state["total"] / state["count"])
 
 
 class Variance(Mean):
