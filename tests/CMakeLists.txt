@@ -133,8 +133,8 @@ endforeach()
 if(WEFT_SANITIZE)
   set_tests_properties(backend_vulkan_layers project_abi project_install python_install
                        PROPERTIES DISABLED ON)
-  # The first is long, and the second calls the package without the sanitizer before it.
-  set_tests_properties(python_numpy project_docs PROPERTIES DISABLED ON)
+  # These are long, and the last calls the package with no sanitizer loaded before it.
+  set_tests_properties(python_dask python_numpy project_docs PROPERTIES DISABLED ON)
 endif()
 
 foreach(example ${examples})

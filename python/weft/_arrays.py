@@ -39,6 +39,8 @@ def view_of(value: Any, name: str, written: bool) -> NDArray[Any] | DeviceArray:
         raise TypeError(f"'{name}' is a masked array; give {name}.filled(value) or {name}.data")
     if isinstance(value, np.ndarray):
         return np.asarray(value)
+    if hasattr(type(value), "__dask_graph__") and value.__dask_graph__() is not None:
+        raise TypeError(f"'{name}' is lazy; compute it, or give evaluate() a Dask array")
     if isinstance(value, _core.Array):
         return cast("DeviceArray", value)
     if hasattr(type(value), "__dlpack_device__"):

@@ -18,7 +18,7 @@ import numpy as np
 from . import _core
 from ._arrays import view_of
 from ._dask_states import KINDS, Position, Reduction, State, to_state
-from ._device import device_id
+from ._device import DeviceArray, device_id
 from ._formula import Formula, requested_outputs
 from ._terms import Term, Terms, name_of
 
@@ -46,13 +46,18 @@ class Task:
         return formula.describe(self.inputs(map(stand_in, arrays)) | {"size": 1}, output)
 
     def values(self, *blocks: Any) -> Any:
-        return _core.evaluate(self.text, self.inputs(blocks), **self.options)
+        return on_host(_core.evaluate(self.text, self.inputs(blocks), **self.options))
 
     def state(self, reduction: Reduction, *blocks: Any) -> State:
         shape = np.broadcast_shapes(*map(np.shape, blocks))
         inputs = self.inputs(blocks) | {"size": math.prod(shape[axis] for axis in reduction.axes)}
         fields = _core.evaluate(self.text, inputs, outputs=reduction.fields(), **self.options)
-        return to_state({name: np.asarray(values) for name, values in fields.items()})
+        return to_state({name: on_host(values) for name, values in fields.items()})
+
+
+def on_host(result: Any) -> Any:
+    """Blocks that lie on a device give their results there, where Dask could not join them."""
+    return result.numpy()[()] if isinstance(result, DeviceArray) else result
 
 
 def stand_in(value: Any) -> Any:
@@ -148,7 +153,8 @@ class Graph:
             skips_nan = function != term.function and task.describe(arrays)[0].kind == "f"
             reduction = KINDS[function](function, skips_nan, axes, dtype, term.ddof)
             result = reduce_in_parts(reduction, task, arrays, chunks)
-        return result if term.keepdims or not axes else result.squeeze(axes)
+        kept = (term.keepdims or axis not in axes for axis in range(rank))
+        return result[tuple(slice(None) if keeps else 0 for keeps in kept)]
 
 
 def as_lazy(name: str, value: Any, chunked: list[da.Array]) -> Any:
@@ -184,6 +190,8 @@ def evaluate(
     for name, value in used.items():
         if isinstance(value, da.Array) and math.isnan(value.size):
             raise ValueError(f"'{name}' has chunks of unknown size; call compute_chunk_sizes()")
+        if isinstance(getattr(value, "_meta", None), np.ma.MaskedArray):
+            raise TypeError(f"'{name}' has masked blocks; give dask.array.ma.filled({name}, value)")
 
     # Faults are found here, where they have their places in the caller's own text.
     names = [None] if outputs is None else list(requested_outputs(outputs, None))

@@ -125,20 +125,21 @@ class Variance(Mean):
     def merged(self, state: State) -> Fields:
         counts, first = state["count"], state["first"]
         count = self.fold(np.add, counts)
-        centre = self.fold(np.add, np.where(counts, state["centre"] * (counts / count), 0))
-        shift = np.where(counts, state["centre"] - centre, 0)
+        # A part with no finite centre is empty, or else its sums are not finite either.
+        moves = np.isfinite(state["centre"]) & (counts > 0)
+        centre = self.fold(np.add, np.where(moves, state["centre"] * (counts / count), 0))
+        shift = np.where(moves, state["centre"] - centre, 0)
+        growth = np.where(np.isfinite(state["second"]), shift * (2 * first + counts * shift), 0)
         return {
             "count": count,
             "centre": centre,
             "first": self.fold(np.add, first + counts * shift),
-            "second": self.fold(np.add, state["second"] + shift * (2 * first + counts * shift)),
+            "second": self.fold(np.add, state["second"] + growth),
         }
 
     def value(self, state: State) -> NDArray[Any]:
         count, first, second = state["count"], state["first"], state["second"]
-        squares = np.where(
-            np.isfinite(second) & (count > 0), second - first * (first / count), second
-        )
+        squares = second - np.where(np.isfinite(second), first * (first / count), 0)
         freedom = count - self.ddof
         least = np.nan if self.skips_nan else 0
         variance = np.maximum(squares, 0) / np.where(freedom > 0, freedom, least)

@@ -83,7 +83,7 @@ def picture_fields(
     up: Vector = (0, 0, 0),
     transparent: bool = False,
 ) -> tuple[Any, ...]:
-    listed = [colors] if isinstance(colors, str) else colors or []
+    listed = [colors] if isinstance(colors, str) else [] if colors is None else list(colors)
     codes = np.array([color_code(color) for color in listed], np.uint32) if listed else None
     return pack_atoms(atoms), codes, positive("opacity", opacity), (*view,), (*up,), transparent
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
 import numpy as np
@@ -77,7 +77,7 @@ class Molecule:
         coefficients: ArrayLike,
         occupations: ArrayLike = 0,
         energies: ArrayLike = 0,
-        spins: Spin | Iterable[Spin] = "alpha",
+        spins: Spin | Sequence[Spin] = "alpha",
         *,
         cartesian: bool = False,
     ) -> None:

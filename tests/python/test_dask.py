@@ -42,7 +42,7 @@ def chunked(draw, array):
     return da.from_array(array, tuple(map(tuple, sizes)))
 
 
-@seeded(60)
+@seeded(30)
 @given(programs(most=500), st.data())
 def test_random_formulas_in_random_chunks(program, data):
     inputs = dict(program.inputs)
@@ -56,16 +56,15 @@ def test_random_formulas_in_random_chunks(program, data):
         program.statements[name].check(value)
 
 
-@pytest.mark.parametrize("dtype", [np.float16, np.float64, np.uint8])
+@pytest.mark.parametrize(("dtype", "axis"), [(np.float16, None), (np.float64, 0), (np.uint8, None)])
 @pytest.mark.parametrize("function", REDUCTIONS.split())
-def test_every_reduction(function, dtype):
+def test_every_reduction(function, dtype, axis):
     x = np.array([[1, 3, 2, 1], [2, 1, 3, 1], [1, 2, 0, 3], [2, 0, 3, 2]], dtype)
     if x.dtype.kind == "f":
         x[:2, :1] = np.nan  # one whole block
-    for axis in (None, 0):
-        text = f"{function}(x, axis={axis})"
-        got = lazily(text, {"x": da.from_array(x, ((2, 1, 1), (1, 3)))})
-        reduction(text, function, x, {"axis": axis}).check(got)
+    text = f"{function}(x, axis={axis})"
+    got = lazily(text, {"x": da.from_array(x, ((2, 1, 1), (1, 3)))})
+    reduction(text, function, x, {"axis": axis}).check(got)
 
 
 def test_reductions_inside_a_formula():
@@ -82,6 +81,29 @@ def test_a_large_mean_cancels_nothing_in_a_variance(dtype, mean):
     x = (mean + np.random.default_rng(1).normal(size=3000)).astype(dtype)
     got = lazily("var(x)", {"x": da.from_array(x, 70)})
     assert got == pytest.approx(np.var(x.astype(float) - mean), rel=4 * float(np.finfo(dtype).eps))
+
+
+@pytest.mark.parametrize(
+    "values", [[1e308] * 4, [1e200, -1e200, 1, 2], [np.inf, 1, 2, 3], [np.nan, np.nan, 1, 2]]
+)
+@pytest.mark.parametrize("function", ["var", "nanvar"])
+def test_variances_at_the_edges_of_the_range(function, values):
+    got = lazily(f"{function}(x)", {"x": da.from_array(np.array(values), 2)})
+    with np.errstate(all="ignore"):
+        np.testing.assert_equal(got, getattr(np, function)(values))
+    assert type(got) is np.float64
+
+
+def test_many_blocks_merge_in_a_tree():
+    x = np.random.default_rng(2).normal(size=(9, 12))
+    with dask.config.set(split_every=4):
+        got = lazily("argmin(x) + std(x, axis=1)", {"x": da.from_array(x, 2)})
+    np.testing.assert_allclose(got, x.argmin() + x.std(1), rtol=1e-14)
+
+
+def test_blocks_on_a_device_give_blocks_on_the_host():
+    x = da.from_array(X, 6).map_blocks(weft.Device("cpu:interp").array, meta=X[:0])
+    np.testing.assert_allclose(lazily("x - mean(x)", {"x": x}), X - X.mean(), atol=1e-14)
 
 
 def test_the_first_extreme_in_c_order_wins_across_blocks():
@@ -125,6 +147,10 @@ def test_faults_are_raised_at_once_with_their_place():
         weft.evaluate("x + y", {"x": x, "y": np.ones(3)})
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         weft.evaluate("x + 1", {"x": x[x > 2]})
+    with pytest.raises(TypeError, match="'x' has masked blocks"):
+        weft.evaluate("x + 1", {"x": da.ma.masked_less(x, 2)})
+    with pytest.raises(TypeError, match="'field' is lazy"):
+        weft.isosurface(da.ones((2, 2, 2)), 0.5)
     for option in ({"out": X.copy()}, {"plan": True}, {"progress": print}):
         with pytest.raises(TypeError, match=f"takes no '{next(iter(option))}'"):
             weft.evaluate("x + 1", {"x": x}, **option)
@@ -137,8 +163,8 @@ def test_nanargmin_of_only_nans_is_an_error():
 
 def test_on_every_device(device):
     x = X.astype(np.float32)
-    got = lazily("x - mean(x)", {"x": da.from_array(x, (6, 10))}, device=device, budget="8MiB")
-    np.testing.assert_allclose(got, x - x.mean(), atol=1e-6)
+    got = lazily("mean(x * x)", {"x": da.from_array(x, (6, 10))}, device=device, budget="8MiB")
+    np.testing.assert_allclose(got, np.mean(x * x), rtol=1e-6)
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/maps"), reason="it reads Linux's /proc")

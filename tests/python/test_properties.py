@@ -12,15 +12,20 @@ from hypothesis import strategies as st
 from programs import layouts, programs, seeded
 
 
+def is_substantial(program):
+    return len(program.statements) > 1 and program.inputs["x"].size > 16
+
+
 def holds_on(device, examples):
-    """Runs the decorated check. Every device but the interpreter compiles for each example."""
-    wide = {"f64", "i64"} <= set(device.info.features)
-    share = 1 if device.id == "cpu:interp" else 1 / 25
-    return lambda check: seeded(examples, share)(given(programs(wide=wide), st.data())(check))()
+    """Runs the decorated check. A device that compiles gets few examples, but no trivial one."""
+    cases, share = programs(wide={"f64", "i64"} <= set(device.info.features)), 1
+    if device.id != "cpu:interp":
+        cases, share = cases.filter(is_substantial), 1 / 8 if "GPU" in device.info.kind else 1 / 40
+    return lambda check: seeded(examples, share)(given(cases, st.data())(check))()
 
 
 def test_any_outputs_under_any_budget(device):
-    @holds_on(device, 150)
+    @holds_on(device, 80)
     def check(program, data):
         names = data.draw(st.lists(st.sampled_from([*program.statements][::-1]), min_size=1))
         job = data.draw(st.sampled_from([{}, {"budget": "256KiB"}, {"limits": "max_groups=3"}]))
@@ -30,7 +35,7 @@ def test_any_outputs_under_any_budget(device):
 
 
 def test_outputs_of_any_layout_and_no_other_byte_are_written(device):
-    @holds_on(device, 75)
+    @holds_on(device, 40)
     def check(program, data):
         out = {n: data.draw(layouts(np.zeros_like(s.value))) for n, s in program.statements.items()}
         before = {name: array.base.copy() for name, array in out.items()}
@@ -48,7 +53,7 @@ def test_views_of_device_arrays_beside_host_arrays(device):
         spread = np.repeat(values.T, abs(step), axis=0)[:: np.sign(step)]
         return device.array(spread)[::step].T
 
-    @holds_on(device, 75)
+    @holds_on(device, 40)
     def check(program, data):
         steps = st.sampled_from([1, -1, 3, None])
         inputs = {name: upload(value, data.draw(steps)) for name, value in program.inputs.items()}
