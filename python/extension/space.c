@@ -1,8 +1,6 @@
 /* Lattices, atoms, and the cube files that hold both. */
 #include "space.h"
 
-DEFINE_HANDLE(cube)
-
 _Static_assert(sizeof(weft_atom) == 40 && offsetof(weft_atom, element) == 32, "as in _space.py");
 
 #define STEPS_AND_ORIGIN "((ddd)(ddd)(ddd))(ddd)"

@@ -4,6 +4,7 @@
 
 #include "job.h"
 
+DEFINE_HANDLE(cube)
 DEFINE_HANDLE(mesh)
 
 struct atoms {

@@ -143,7 +143,7 @@ class Variance(Mean):
         freedom = count - self.ddof
         least = np.nan if self.skips_nan else 0
         variance = np.maximum(squares, 0) / np.where(freedom > 0, freedom, least)
-        return np.sqrt(variance) if self.function == "std" else variance
+        return np.asarray(np.sqrt(variance) if self.function == "std" else variance)
 
 
 class Position(Reduction):
