@@ -9,6 +9,8 @@ weft_dtype dtype_from_numpy(PyArray_Descr *dtype);
 /* A new reference. */
 PyArray_Descr *dtype_to_numpy(weft_dtype dtype);
 
+bool check_rank(Py_ssize_t rank);
+
 /* Describes a NumPy array, with WEFT_ARRAY_MAPPED if that is safe. Its dtype may be none. */
 bool host_array_describe(PyArrayObject *host, weft_array *array);
 

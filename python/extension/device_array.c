@@ -122,34 +122,46 @@ DEFINE_GETTER(readonly, PyBool_FromLong(self->readonly))
 DEFINE_GETTER(contiguous, PyBool_FromLong(is_consecutive(self)))
 DEFINE_GETTER(device_id, device_id(device_array_device(self)))
 
-/* Python works layouts out on a NumPy array that has no memory, and gives it as `model`. */
+static bool read_axes(PyObject *shape, PyObject *strides, weft_array *array) {
+    Py_ssize_t rank = PyTuple_Size(shape);
+    if (!check_rank(rank))
+        return false;
+    *array = (weft_array){.rank = (uint32_t)rank};
+    for (Py_ssize_t axis = 0; axis < rank; axis++) {
+        long long stride;
+        if (!to_count(PyTuple_GetItem(shape, axis), &array->shape[axis]) ||
+            !PyArg_Parse(PyTuple_GetItem(strides, axis), "L", &stride))
+            return false;
+        array->strides[axis] = stride;
+    }
+    return true;
+}
+
 static PyObject *array_create(PyObject *module, PyObject *arguments) {
     weft_device *device;
-    PyArrayObject *model;
+    PyObject *dtype, *shape, *strides;
+    uint64_t size;
     int zeroed;
     weft_array array;
-    if (!PyArg_ParseTuple(arguments, "O&O!p", to_device, &device, &PyArray_Type, &model, &zeroed) ||
-        !host_array_describe(model, &array) ||
-        !allocate(device, (uint64_t)PyArray_NBYTES(model), zeroed, &array.buffer))
+    if (!PyArg_ParseTuple(arguments, "O&O!O!O!O&p", to_device, &device, &PyArrayDescr_Type, &dtype,
+                          &PyTuple_Type, &shape, &PyTuple_Type, &strides, to_count, &size,
+                          &zeroed) ||
+        !read_axes(shape, strides, &array) || !allocate(device, size, zeroed, &array.buffer))
         return NULL;
-    array.data = NULL;
-    Py_INCREF((PyObject *)PyArray_DESCR(model));
-    return (PyObject *)device_array_adopt(&array, PyArray_DESCR(model));
+    return (PyObject *)device_array_adopt(&array, (PyArray_Descr *)Py_NewRef(dtype));
 }
 
 static PyObject *array_view(PyObject *module, PyObject *arguments) {
     struct device_array *whole;
-    PyArrayObject *model;
+    PyObject *dtype, *shape, *strides;
     long long offset;
     weft_array array;
-    if (!PyArg_ParseTuple(arguments, "O!O!L", device_array_type, &whole, &PyArray_Type, &model,
-                          &offset) ||
-        !host_array_describe(model, &array))
+    if (!PyArg_ParseTuple(arguments, "O!O!O!O!L", device_array_type, &whole, &PyArrayDescr_Type,
+                          &dtype, &PyTuple_Type, &shape, &PyTuple_Type, &strides, &offset) ||
+        !read_axes(shape, strides, &array))
         return NULL;
-    array.data = NULL;
     array.offset = whole->array.offset + (uint64_t)offset;
-    Py_INCREF((PyObject *)PyArray_DESCR(model));
-    struct device_array *view = device_array_adopt(&array, PyArray_DESCR(model));
+    struct device_array *view = device_array_adopt(&array, (PyArray_Descr *)Py_NewRef(dtype));
     if (view) {
         view->array.buffer = whole->array.buffer;
         view->readonly = whole->readonly;

@@ -37,13 +37,17 @@ static bool flag_if_mapped(PyArrayObject *host, weft_array *array) {
     return answer != NULL;
 }
 
+bool check_rank(Py_ssize_t rank) {
+    if (rank > WEFT_MAX_RANK)
+        PyErr_Format(PyExc_ValueError, "an array has %zd axes, and weft takes %d", rank,
+                     WEFT_MAX_RANK);
+    return rank <= WEFT_MAX_RANK;
+}
+
 bool host_array_describe(PyArrayObject *host, weft_array *array) {
     int rank = PyArray_NDIM(host);
-    if (rank > WEFT_MAX_RANK) {
-        PyErr_Format(PyExc_ValueError, "an array has %d axes, and weft takes %d", rank,
-                     WEFT_MAX_RANK);
+    if (!check_rank(rank))
         return false;
-    }
     /* Field by field, since clearing the unused axes shows in a small call's time. */
     array->dtype = dtype_from_numpy(PyArray_DESCR(host));
     array->flags = PyArray_ISBYTESWAPPED(host) ? WEFT_ARRAY_SWAPPED : 0;

@@ -25,15 +25,15 @@ from ._errors import (
 )
 from ._formula import Formula
 from ._graph import Graph
-from ._program import Program, ProgramReport, ProgramStep, TensorInfo
-from ._tensor import Tensor
 from ._job import JobOptions, Plan, PlanStep, Progress
 from ._kernel import Binding, Kernel
 from ._mesh import Mesh, Surface, isosurface
 from ._molecule import Molecule, OrbitalField, Shell
 from ._pairs import pairs
 from ._pipeline import Pipeline, Split, Temporary
+from ._program import Program, ProgramReport, ProgramStep, TensorInfo
 from ._space import Atoms, Cube, Lattice
+from ._tensor import Tensor
 
 __version__ = _core.version
 __all__ = [
@@ -52,13 +52,8 @@ __all__ = [
     "FileError",
     "Finding",
     "Formula",
-    "JobOptions",
     "Graph",
-    "Program",
-    "ProgramReport",
-    "ProgramStep",
-    "Tensor",
-    "TensorInfo",
+    "JobOptions",
     "Kernel",
     "Lattice",
     "Mesh",
@@ -70,12 +65,17 @@ __all__ = [
     "Plan",
     "PlanStep",
     "Prints",
+    "Program",
+    "ProgramReport",
+    "ProgramStep",
     "Progress",
     "Shell",
     "SourceError",
     "Split",
     "Surface",
     "Temporary",
+    "Tensor",
+    "TensorInfo",
     "Ticket",
     "TimeLimitError",
     "Timing",

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import operator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from types import SimpleNamespace
@@ -12,7 +13,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from . import _core, _dlpack
+from . import _core, _dlpack, _views
 from ._arrays import view_of
 from ._debug import Finding, Prints, make_finding
 from ._errors import decode
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
     Shape = int | tuple[int, ...]
-
-MODEL_ADDRESS = 1 << 30
 
 
 class DeviceInfo(SimpleNamespace):
@@ -159,10 +158,10 @@ class Device:
         return DeviceInfo(**_core.device_info(self.id))
 
     def empty(self, shape: Shape, dtype: DTypeLike = float) -> DeviceArray:
-        return _core.array_create(self.id, _model(shape, dtype), False)
+        return self._create(shape, dtype, zeroed=False)
 
     def zeros(self, shape: Shape, dtype: DTypeLike = float) -> DeviceArray:
-        return _core.array_create(self.id, _model(shape, dtype), True)
+        return self._create(shape, dtype, zeroed=True)
 
     def array(self, values: Any) -> DeviceArray:
         """A copy on this device, in C order."""
@@ -210,6 +209,18 @@ class Device:
         text, dropped = _core.device_prints(self.id)
         return Prints(text=text, dropped=dropped)
 
+    def _create(self, shape: Shape, dtype: DTypeLike, zeroed: bool) -> DeviceArray:
+        dtype = np.dtype(dtype)
+        if dtype.hasobject or not dtype.itemsize:
+            raise TypeError(f"a device cannot hold elements of the dtype {dtype}")
+        lengths = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
+        lengths, dtype = lengths + dtype.shape, dtype.base
+        if min(lengths, default=0) < 0:
+            raise ValueError(f"the shape {shape} has a negative length")
+        size = math.prod(lengths) * dtype.itemsize
+        strides = _views.dense_strides(lengths, dtype.itemsize)
+        return _core.array_create(self.id, dtype, lengths, strides, size, zeroed)
+
     def _identity(self) -> object:
         return self.id.handle if isinstance(self.id, OwnId) else self.id
 
@@ -236,25 +247,6 @@ def device_id(device: str | Device | DeviceInfo) -> str:
     if not isinstance(device, str):
         raise TypeError(f"a device is a Device or an id such as 'cuda:0', not {device!r}")
     return device if isinstance(device, OwnId) else str.__str__(device)
-
-
-def _model(shape: Shape, dtype: DTypeLike, strides: tuple[int, ...] | None = None) -> NDArray[Any]:
-    """An array for NumPy to work out layouts on. It has no memory, so it must never be read."""
-    dtype = np.dtype(dtype)
-    if dtype.hasobject or not dtype.itemsize:
-        raise TypeError(f"a device cannot hold elements of the dtype {dtype}")
-    if isinstance(shape, int | np.integer):
-        shape = (shape,)
-    if min(shape, default=0) < 0:
-        raise ValueError(f"the shape {shape} has a negative length")
-    interface = {
-        "version": 3,
-        "data": (MODEL_ADDRESS, True),
-        "shape": tuple(shape),
-        "strides": strides,
-        "typestr": f"|V{dtype.itemsize}",
-    }
-    return np.asarray(SimpleNamespace(__array_interface__=interface)).view(dtype)
 
 
 class DeviceArray(_core.Array):
@@ -289,7 +281,8 @@ class DeviceArray(_core.Array):
             raise ValueError("the array is read-only")
         source = view_of(values, "values", False)
         if isinstance(source, DeviceArray):
-            _core.evaluate("x", {"x": source._viewed(np.broadcast_to, self.shape)}, self)
+            strides = _views.broadcast_strides(source.shape, source.strides, self.shape)
+            _core.evaluate("x", {"x": source._view(self.shape, strides)}, self)
             if source is not values:
                 self.device.wait()
             return
@@ -305,21 +298,16 @@ class DeviceArray(_core.Array):
         else:
             _core.evaluate("x", {"x": source}, self)
 
-    def _viewed(self, change: Any, *arguments: Any, **keywords: Any) -> DeviceArray:
-        view = change(_model(self.shape, self.dtype, self.strides), *arguments, **keywords)
-        offset = view.ctypes.data - MODEL_ADDRESS if view.size else 0
-        return _core.array_view(self, view, offset)
+    def _view(self, shape: _views.Axes, strides: _views.Axes, offset: int = 0) -> DeviceArray:
+        return _core.array_view(self, self.dtype, shape, strides, offset)
 
     def __getitem__(self, index: Any) -> DeviceArray:
         """A view, by integers, slices, None, ... or the name of a field."""
         if not isinstance(index, str):
-            index = index if isinstance(index, tuple) else (index,)
-            basic = int | np.integer | slice | type(None) | type(...)
-            if not all(isinstance(part, basic) and not isinstance(part, bool) for part in index):
-                raise IndexError("a DeviceArray is indexed by integers, slices, None and ...")
-            if ... not in index:  # which makes NumPy give a view even of one element
-                index = (*index, ...)
-        return self._viewed(np.ndarray.__getitem__, index)
+            return self._view(*_views.select(self.shape, self.strides, index))
+        field, offset = (self.dtype.fields or {})[index][:2]
+        strides = self.strides + _views.dense_strides(field.shape, field.base.itemsize)
+        return _core.array_view(self, field.base, self.shape + field.shape, strides, offset)
 
     def __setitem__(self, index: Any, values: Any) -> None:
         self[index].write(values)
@@ -328,11 +316,12 @@ class DeviceArray(_core.Array):
         """A view of consecutive elements in another shape."""
         if not self.contiguous:
             raise ValueError("the elements are not consecutive; copy them with device.array()")
-        return self._viewed(np.ndarray.reshape, *shape)
+        lengths = np.empty(self.shape, []).reshape(*shape).shape  # of elements with no bytes
+        return self._view(lengths, _views.dense_strides(lengths, self.dtype.itemsize))
 
     @property
     def T(self) -> DeviceArray:
-        return self._viewed(np.transpose)
+        return self._view(self.shape[::-1], self.strides[::-1])
 
     def __len__(self) -> int:
         if not self.shape:

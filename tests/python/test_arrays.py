@@ -152,6 +152,7 @@ def test_device_arrays_stay_on_their_device(device):
         lambda x: x[::-1, None, 1::2],
         lambda x: x[..., 9:],
         lambda x: x.T[2:],
+        lambda x: x[np.int8(-1), ..., None, 4:0:-3],
         lambda x: x[1:].reshape(2, -1)[:, 3],
     ],
 )
@@ -160,6 +161,17 @@ def test_views_of_device_arrays(view):
     assert_array_equal(view(x).numpy(), view(X), strict=True)
     view(x).write(-1)
     assert_array_equal(x.numpy(), np.where(np.isin(expected, view(X)), -1, expected))
+
+
+def test_fields_of_records_and_copies_between_device_arrays():
+    cpu = weft.Device("cpu")
+    records = cpu.zeros(4, [("flag", "u1"), ("row", "i4", (6,))])
+    records["row"] = cpu.array(X)[2]
+    records["flag"][::2] = 1
+    assert records.numpy()["row"].tolist() == [X[2].tolist()] * 4
+    assert records.numpy()["flag"].tolist() == [1, 0, 1, 0]
+    with pytest.raises(ValueError, match="broadcast"):
+        records["row"][0] = cpu.array(X)
 
 
 def test_device_arrays_refuse_what_would_be_wrong():
