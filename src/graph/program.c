@@ -53,7 +53,9 @@ static void assemble(void *context) {
     struct request *r = context;
     struct blueprint bp = draw(r, r->job->device, !r->job->on_cpu);
     check_fit(r, &bp);
+    program_try(r->program, job_progress(r->job, 0));
     program_assemble(r->program, &bp);
+    program_try(r->program, job_progress(r->job, 1));
     arena_free(bp.arena);
 }
 

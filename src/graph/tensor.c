@@ -13,6 +13,18 @@ const struct tensor *tensors_add(struct tensors *tensors, struct tensor tensor) 
     return added;
 }
 
+void tensors_copy_ports(struct tensors *copy, const struct tensors *original,
+                        const struct tensor *const *copies) {
+    LIST_FOR (i, &original->inputs) {
+        struct port port = original->inputs.items[i];
+        LIST_PUSH(copy->arena, &copy->inputs, (struct port){port.name, copies[port.tensor->id]});
+    }
+    LIST_FOR (i, &original->outputs) {
+        struct port port = original->outputs.items[i];
+        LIST_PUSH(copy->arena, &copy->outputs, (struct port){port.name, copies[port.tensor->id]});
+    }
+}
+
 weft_array tensor_describe(const struct tensor *tensor) {
     if (tensor->kind != TENSOR_NUMBER) {
         struct view packed = view_packed(&tensor->view);

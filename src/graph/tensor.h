@@ -73,6 +73,10 @@ struct weft_graph {
 /* Copies the tensor and its list of operands, and gives it the next id. */
 const struct tensor *tensors_add(struct tensors *tensors, struct tensor tensor);
 
+/* `copies` has, for each of the original's tensors, the one that stands for it. */
+void tensors_copy_ports(struct tensors *copy, const struct tensors *original,
+                        const struct tensor *const *copies);
+
 static inline uint64_t tensor_count(const struct tensor *tensor) {
     return view_count(&tensor->view);
 }

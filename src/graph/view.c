@@ -76,6 +76,34 @@ bool view_reshape(const struct view *view, const struct view *shape, struct view
     return true;
 }
 
+/* Each of the first's axes must move along one of the other's, and never past its ends. */
+bool view_compose(const struct view *first, const struct view *then, struct view *out_view) {
+    struct view inner = view_simplified(then), units = view_packed(&inner);
+    struct view result = {.offset = then->offset};
+    int64_t ends[MAX_AXES][2]; /* the lowest and highest place along each of inner's axes */
+    for (uint64_t at = 0; at < inner.rank; at++) {
+        ends[at][0] = ends[at][1] = first->offset / units.strides[at] % (int64_t)inner.shape[at];
+        result.offset += ends[at][0] * inner.strides[at];
+    }
+    for (uint64_t axis = 0; axis < first->rank; axis++) {
+        int64_t stride = first->shape[axis] > 1 ? first->strides[axis] : 0;
+        uint64_t at = 0;
+        while (at < inner.rank && stride % units.strides[at])
+            at++;
+        if (!stride || at == inner.rank) {
+            view_push(&result, first->shape[axis], 0);
+            continue;
+        }
+        int64_t step = stride / units.strides[at];
+        ends[at][step > 0] += step * (int64_t)(first->shape[axis] - 1);
+        if (ends[at][0] < 0 || ends[at][1] >= (int64_t)inner.shape[at])
+            return false;
+        view_push(&result, first->shape[axis], step * inner.strides[at]);
+    }
+    *out_view = result;
+    return true;
+}
+
 weft_array view_to_array(const struct view *view, weft_dtype dtype) {
     int64_t size = (int64_t)weft_dtype_size(dtype);
     weft_array array = {dtype, .rank = (uint32_t)view->rank,

@@ -37,6 +37,10 @@ bool view_same_shape(const struct view *a, const struct view *b);
 /* The same map from another shape of as many elements, if strides can express that. */
 bool view_reshape(const struct view *view, const struct view *shape, struct view *out_view);
 
+/* The map that is `first` into the elements of `then`'s shape and then `then`, if strides can
+ * express that. */
+bool view_compose(const struct view *first, const struct view *then, struct view *out_view);
+
 /* As an array with no memory. */
 weft_array view_to_array(const struct view *view, weft_dtype dtype);
 

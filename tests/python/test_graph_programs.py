@@ -22,11 +22,22 @@ ROWS, VECTOR, WEIGHTS = values((13, 64)), values(64, seed=1), values((64, 64), s
         lambda m, x, v: m.softmax(x * 0.125 + v),
         lambda m, x, v: m.layer_norm(x + v, v, v),
         lambda m, x, v: m.gelu(x @ WEIGHTS + v),
+        lambda m, x, v: m.gelu((x + v).T * 2)[::-3, 1:].sum(0),
         lambda m, x, v: (x.T[::-1, 1:] + 1).reshape(8, 8, 12) * 2,
         lambda m, x, v: x.reshape(13, 2, 32).transpose(1, 0, 2) @ WEIGHTS[:32],
         lambda m, x, v: [x @ WEIGHTS, m.softmax(x), x + v][-1],
     ],
-    ids=["chain", "reduction", "softmax", "norm", "product", "views", "heads", "dead nodes"],
+    ids=[
+        "chain",
+        "reduction",
+        "softmax",
+        "norm",
+        "product",
+        "across views",
+        "views",
+        "heads",
+        "dead nodes",
+    ],
 )
 def test_is_one_step(function):
     assert len(check(function, ROWS, VECTOR, own_products=True).report().steps) == 1

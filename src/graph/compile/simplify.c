@@ -133,13 +133,6 @@ struct tensors tensors_simplify(struct arena *arena, const struct tensors *origi
         t.operands = operands;
         copies[id] = add(&s, t);
     }
-    LIST_FOR (i, &original->inputs) {
-        struct port port = original->inputs.items[i];
-        LIST_PUSH(arena, &s.copy.inputs, (struct port){port.name, copies[port.tensor->id]});
-    }
-    LIST_FOR (i, &original->outputs) {
-        struct port port = original->outputs.items[i];
-        LIST_PUSH(arena, &s.copy.outputs, (struct port){port.name, copies[port.tensor->id]});
-    }
+    tensors_copy_ports(&s.copy, original, copies);
     return s.copy;
 }
