@@ -25,21 +25,22 @@ static enum queue queue_for(const weft_buffer *to, const weft_buffer *from, uint
     return is_staging(from) ? QUEUE_UPLOAD : is_staging(to) ? QUEUE_DOWNLOAD : QUEUE_COMPUTE;
 }
 
-static weft_status copy(struct copy_side to, struct copy_side from, uint64_t size, bool marked) {
+static weft_status copy(weft_device *device, struct copy_side to, struct copy_side from,
+                        uint64_t size, bool marked) {
     struct step step;
     TRY(step_from_copy(&step, to, from, size));
     struct submission how = {QUEUE_COMPUTE, .marked = marked};
     if (to.buffer && from.buffer)
         how.queue = queue_for(to.buffer, from.buffer, size);
-    return step_run((to.buffer ? to.buffer : from.buffer)->device, &step, how);
+    return step_run(device, &step, how);
 }
 
 weft_status weft_buffer_copy(weft_buffer *to, uint64_t to_offset, weft_buffer *from,
                              uint64_t from_offset, uint64_t size) {
     REQUIRE(to);
     REQUIRE(from);
-    return copy((struct copy_side){to, to_offset}, (struct copy_side){from, from_offset}, size,
-                is_staging(to) || is_staging(from));
+    return copy(to->device, (struct copy_side){to, to_offset},
+                (struct copy_side){from, from_offset}, size, is_staging(to) || is_staging(from));
 }
 
 /* Pieces are powers of two, so that transfers of other sizes reuse their staging. */
@@ -63,7 +64,7 @@ static weft_status upload(weft_buffer *buffer, uint64_t offset, const char *data
         weft_buffer *staging;
         TRY(staging_create(buffer->device, piece, &staging));
         bulk_copy(buffer_host(staging), data + done, part);
-        weft_status status = copy((struct copy_side){buffer, offset + done},
+        weft_status status = copy(buffer->device, (struct copy_side){buffer, offset + done},
                                   (struct copy_side){staging}, part, piece < size);
         weft_buffer_release(staging);
         TRY(status);
@@ -94,7 +95,7 @@ static weft_status go_round_ring(const struct download *d, char *data) {
     for (uint64_t asked = 0, arrived = 0; arrived < count; arrived++) {
         for (; asked < MIN(count, arrived + d->ring_size); asked++) {
             uint64_t start = asked * d->piece;
-            TRY(copy((struct copy_side){d->ring[asked % d->ring_size]},
+            TRY(copy(d->buffer->device, (struct copy_side){d->ring[asked % d->ring_size]},
                      (struct copy_side){d->buffer, d->offset + start},
                      MIN(d->piece, d->size - start), count > 1));
         }
@@ -138,8 +139,8 @@ weft_status weft_buffer_write(weft_buffer *buffer, uint64_t offset, const void *
     TRY(buffer_check_range(buffer, offset, size, "write"));
     TRY(device_check(buffer->device));
     if (device_is_cpu(buffer->device))
-        return copy((struct copy_side){buffer, offset}, (struct copy_side){.host = (void *)data},
-                    size, false);
+        return copy(buffer->device, (struct copy_side){buffer, offset},
+                    (struct copy_side){.host = (void *)data}, size, false);
     return transfer(buffer, offset, (char *)data, size, true);
 }
 
@@ -152,7 +153,7 @@ weft_status weft_buffer_read(weft_buffer *buffer, uint64_t offset, void *data, u
     if (!size)
         return buffer_wait(buffer);
     if (device_is_cpu(buffer->device))
-        return copy((struct copy_side){.host = data}, (struct copy_side){buffer, offset}, size,
-                    false);
+        return copy(buffer->device, (struct copy_side){.host = data},
+                    (struct copy_side){buffer, offset}, size, false);
     return transfer(buffer, offset, data, size, false);
 }
