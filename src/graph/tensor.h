@@ -22,7 +22,7 @@ enum tensor_kind {
     TENSOR_CONCAT, /* axis */
 
     /* No operand of these, or of a gather, is a literal. */
-    TENSOR_PRODUCT, /* a (..., m, k), b (..., k, n) */
+    TENSOR_PRODUCT, /* a (..., m, k), b (..., k, n); payload: b's panel, as in product.h */
     TENSOR_SCATTER, /* changes operand 0; indices (n), updates (outer, n, inner); op: OP_ADD or 0 */
     TENSOR_DISPATCH, /* data: a struct user_dispatch; an operand for each binding */
     TENSOR_CHANGED   /* operand 0, after the dispatch that is operand 1 */

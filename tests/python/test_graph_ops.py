@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from graphs import DTYPES, FLOATS, check, on_devices, values
+from conftest import device_ids
+from graphs import DTYPES, FLOATS, check, like, on_devices, values
 
 NUMBERS = DTYPES[:-1]
 SHAPES = [(1,), (131,), (0,), (7, 1), (3, 0, 5), (5, 3, 67), (2, 1031)]
@@ -156,6 +157,19 @@ def test_operation(case, where):
 @on_devices(PRODUCTS + CONVOLUTIONS, one_in=100)
 def test_own_products(case, where):
     case.check(where, own_products=True)
+
+
+@pytest.mark.parametrize(("dtype", "half_weights"), [("f4", False), ("f4", True), ("f8", False)])
+def test_constant_weights_that_a_cpu_keeps_in_panels(dtype, half_weights):
+    if "cpu:native" not in device_ids():
+        pytest.skip("only cpu:native has panels")
+    weights = values((193, 13), np.float16).astype(dtype)
+
+    def function(m, x):
+        matrix = like(x, weights)[:0:-1].T
+        return (x @ matrix + 1).mT, x[0, 0] @ matrix, matrix
+
+    check(function, values((2, 7, 13), dtype), device="cpu:native", half_weights=half_weights)
 
 
 def wild_indices(size, dtype):

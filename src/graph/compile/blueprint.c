@@ -42,10 +42,10 @@ void blueprint_draw(struct blueprint *bp, const struct tensors *graph) {
     struct kernel_target target = blueprint_kernel_target(bp);
     bool optimises = !bp->options.unoptimized;
     bool halves = bp->options.half_weights && limits->features & WEFT_FEATURE_F16;
-    bp->tensors = tensors_simplify(bp->arena, graph, optimises, halves);
+    bp->tensors = tensors_simplify(bp->arena, graph, NULL, optimises, halves);
     if (optimises) {
         struct tensors sunk = tensors_sink_views(&bp->tensors);
-        bp->tensors = tensors_simplify(bp->arena, &sunk, true, false);
+        bp->tensors = tensors_simplify(bp->arena, &sunk, &bp->target, true, false);
     }
     bp->constant = tensors_find_constants(bp->arena, &bp->tensors);
     bp->fates = tensors_fuse(&bp->tensors, bp->constant, optimises ? limits->max_bindings : 0);

@@ -53,7 +53,9 @@ static bool add_along(struct product_step *step, const struct tensor *sum, const
 static struct product describe(const struct product_step *step, weft_array *arrays) {
     for (uint32_t i = 0; i < step->array_count; i++)
         arrays[i] = view_to_array(&step->views[i], step->owners[i]->dtype);
-    return (struct product){step->group->root->dtype, arrays, step->array_count - PRODUCT_OPERANDS};
+    const struct tensor *root = step->group->root;
+    return (struct product){root->dtype, arrays, step->array_count - PRODUCT_OPERANDS,
+                            .panel = (uint32_t)root->payload};
 }
 
 /* Whether the map only moves the product's elements, which the product's strides can do. */

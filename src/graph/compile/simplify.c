@@ -80,6 +80,40 @@ static const struct tensor *derive(struct simplifier *s, const struct tensor *x,
     return add(s, tensor);
 }
 
+/* The elements of a view of the factor's base, consecutive and in that type. */
+static const struct tensor *stored(struct simplifier *s, const struct tensor *factor,
+                                   struct view view, weft_dtype dtype) {
+    struct view packed = view_packed(&view);
+    const struct tensor *x =
+        derive(s, tensor_base(factor), (struct tensor){TENSOR_VIEW, factor->dtype, view});
+    return derive(s, x,
+                  dtype == x->dtype ? (struct tensor){TENSOR_COPY, dtype, packed}
+                                    : (struct tensor){TENSOR_TERM, dtype, packed, OP_CAST});
+}
+
+/* For a product whose right factor is constant. */
+static uint32_t panel_for(const struct product_target *target, const struct tensor *product) {
+    const struct view *b = &product->operands[1]->view;
+    for (uint64_t axis = 0; axis < b->rank; axis++)
+        if ((b->shape[axis] > 1 && b->strides[axis]) != (axis + 2 >= b->rank))
+            return 0;
+    uint64_t k = b->shape[b->rank - 2], n = b->shape[b->rank - 1];
+    return product_panel(target, product->dtype, tensor_count(product) / MAX(n, 1), k, n);
+}
+
+static const struct tensor *in_panels(struct simplifier *s, const struct tensor *factor,
+                                      weft_dtype dtype, uint32_t panel) {
+    struct view given = factor->view, panels = {.offset = given.offset};
+    uint64_t rows = given.rank - 2, columns = rows + 1;
+    view_push(&panels, given.shape[columns] / panel, given.strides[columns] * panel);
+    view_push(&panels, given.shape[rows], given.strides[rows]);
+    view_push(&panels, panel, given.strides[columns]);
+    given.offset = 0;
+    given.strides[rows] = (int64_t)given.shape[columns];
+    given.strides[columns] = 1;
+    return derive(s, stored(s, factor, panels, dtype), (struct tensor){TENSOR_VIEW, dtype, given});
+}
+
 /* A product's constant factor in the type that it is to be kept in, and with consecutive rows,
  * which products read fastest. What is broadcast stays so. */
 static const struct tensor *prepared(struct simplifier *s, const struct tensor *factor,
@@ -94,12 +128,8 @@ static const struct tensor *prepared(struct simplifier *s, const struct tensor *
     struct view packed = view_packed(&distinct), spread = {0};
     for (uint64_t axis = 0; axis < given->rank; axis++)
         view_push(&spread, given->shape[axis], given->strides[axis] ? packed.strides[axis] : 0);
-    const struct tensor *x =
-        derive(s, tensor_base(factor), (struct tensor){TENSOR_VIEW, factor->dtype, distinct});
-    x = derive(s, x,
-               dtype == x->dtype ? (struct tensor){TENSOR_COPY, dtype, packed}
-                                 : (struct tensor){TENSOR_TERM, dtype, packed, OP_CAST});
-    return derive(s, x, (struct tensor){TENSOR_VIEW, dtype, spread});
+    return derive(s, stored(s, factor, distinct, dtype),
+                  (struct tensor){TENSOR_VIEW, dtype, spread});
 }
 
 static void order_operands(const struct tensor *t, const struct tensor **operands) {
@@ -111,8 +141,8 @@ static void order_operands(const struct tensor *t, const struct tensor **operand
     }
 }
 
-struct tensors tensors_simplify(struct arena *arena, const struct tensors *original, bool shares,
-                                bool halves) {
+struct tensors tensors_simplify(struct arena *arena, const struct tensors *original,
+                                const struct product_target *target, bool shares, bool halves) {
     struct simplifier s = {{arena}, .shares = shares};
     const bool *needed = find_needed(arena, original);
     const bool *constant = tensors_find_constants(arena, original);
@@ -125,8 +155,12 @@ struct tensors tensors_simplify(struct arena *arena, const struct tensors *origi
         for (uint32_t i = 0; i < t.operand_count; i++) {
             operands[i] = copies[t.operands[i]->id];
             weft_dtype own = operands[i]->dtype, kept = halves && own == WEFT_F32 ? WEFT_F16 : own;
-            if (t.kind == TENSOR_PRODUCT && !constant[id] && constant[t.operands[i]->id] &&
-                (shares || kept != own))
+            if (t.kind != TENSOR_PRODUCT || constant[id] || !constant[t.operands[i]->id])
+                continue;
+            t.payload = target && i == 1 ? panel_for(target, &t) : 0;
+            if (t.payload)
+                operands[i] = in_panels(&s, operands[i], kept, (uint32_t)t.payload);
+            else if (shares || kept != own)
                 operands[i] = prepared(&s, operands[i], kept);
         }
         order_operands(&t, operands);

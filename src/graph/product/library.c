@@ -59,7 +59,7 @@ bool library_call_make(struct library_call *call, const struct product_target *t
     p->epilogue = NULL;
     if (!problem_runs_along_rows(p, PRODUCT_RESULT))
         problem_transpose(p);
-    if (target->own_kernels || !describe_all(p, &call->product))
+    if (target->own_kernels || p->panel || !describe_all(p, &call->product))
         return false;
     const struct product_library *library = device_product_library(target->device);
     if (!library)

@@ -1,5 +1,6 @@
 #include "graph/product/method.h"
 
+#include "base/dtype.h"
 #include "runtime/runtime.h"
 
 #include <math.h>
@@ -128,9 +129,25 @@ static struct method choose_cpu_strips(const struct product_target *target,
                            .packs = p->m >= WORTH_PACKING && p->k && b->column_stride != 1};
 }
 
+/* OpenBLAS packs b again in each call, which only many rows repay. Strips are faster before that,
+ * if they are compiled and each finds its columns of b in one piece. */
+uint32_t product_panel(const struct product_target *target, weft_dtype dtype, uint64_t rows,
+                       uint64_t k, uint64_t n) {
+    enum { MOST_ROWS = 1 << 20 };
+    if (!target->device || !device_is_cpu(target->device) || target->as_gpu ||
+        !device_vector_bytes(target->device) || !dtype_is_float(dtype) || rows > MOST_ROWS ||
+        MAX(rows * MAX(k, n), k * n) > target->limits->max_binding_size / weft_dtype_size(dtype))
+        return 0;
+    struct problem problem = {dtype, rows, n, k};
+    struct strips strips = choose_cpu_strips(target, &problem).strips;
+    uint32_t panel = strips.width * strips.columns;
+    return strips.in_lanes && n > panel && n % panel == 0 ? panel : 0;
+}
+
 struct method method_choose(const struct product_target *target, struct problem *p) {
     bool thin = MIN(p->m, p->n) <= THIN;
-    if (!p->without_a && (thin ? p->m > p->n : !problem_runs_along_rows(p, PRODUCT_RESULT)))
+    if (!p->without_a && !p->panel &&
+        (thin ? p->m > p->n : !problem_runs_along_rows(p, PRODUCT_RESULT)))
         problem_transpose(p);
     if (device_is_cpu(target->device) && !target->as_gpu)
         return choose_cpu_strips(target, p);

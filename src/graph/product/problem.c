@@ -47,7 +47,8 @@ void problem_read(struct problem *p, const struct product *product) {
                           result->shape[columns],
                           arrays[PRODUCT_A].shape[columns],
                           .array_count = PRODUCT_OPERANDS + product->operand_count,
-                          .epilogue = product->epilogue};
+                          .epilogue = product->epilogue,
+                          .panel = product->panel};
     for (uint32_t i = 0; i < p->array_count; i++)
         p->arrays[i] = (struct matrix){arrays[i].dtype, i, arrays[i].offset % PLACE_ALIGNMENT,
                                        stride_of(&arrays[i], rows), stride_of(&arrays[i], columns)};

@@ -27,6 +27,7 @@ struct problem {
     uint32_t array_count;
     struct matrix arrays[PRODUCT_MOST_ARRAYS];
     const char *epilogue;
+    uint32_t panel; /* as in struct product */
     bool without_a; /* as if it were all ones */
     /* 0, or the length of the part of k that each index of the first batch axis sums. */
     uint64_t part;

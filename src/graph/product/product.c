@@ -117,7 +117,8 @@ bool product_fuses(const struct product_target *target, const struct product *pr
         return false;
     struct problem problem;
     struct library_call call;
-    problem_read(&problem, &(struct product){product->dtype, product->arrays});
+    problem_read(&problem,
+                 &(struct product){product->dtype, product->arrays, .panel = product->panel});
     problem.arrays[PRODUCT_RESULT].dtype = problem.dtype;
     return is_empty(&problem) || !goes_to_library(target, &problem, true, &call);
 }

@@ -34,6 +34,10 @@ struct product {
      * in the register types of formula/node_wgsl.h, for `dtype`, the operands and the result, which
      * may have any types. Every other name starts with "op_" or "epilogue_". */
     const char *epilogue;
+
+    /* 0, or what product_panel() gave. Then `b` is one matrix, described as if in consecutive rows,
+     * but cut into panels of this many columns that lie one after another, each by rows. */
+    uint32_t panel;
 };
 
 struct product_target {
@@ -51,6 +55,11 @@ struct product_plan {
     const char *kernels[PRODUCT_MOST_KERNELS]; /* their WGSL */
     const struct product_recipe *recipe;
 };
+
+/* The panels in which a constant `b` of k by n is best kept, for products with `rows` results in a
+ * column, all batches counted. 0: in rows. */
+uint32_t product_panel(const struct product_target *target, weft_dtype dtype, uint64_t rows,
+                       uint64_t k, uint64_t n);
 
 /* Whether the fastest method takes the epilogue into its kernel. If not, plan the product without
  * it, and run it as a kernel of its own. Reads `operand_count` but not the epilogue's text, and

@@ -44,13 +44,21 @@ static void write_places(struct product_writer *w, const struct strips *s, struc
     uint32_t in_band = pieces.band * pieces.across;
     PUT(w,
         "    let row = (piece / %uu %% %uu * %u + piece %% %u) * %u;\n"
-        "    let column = piece / %u %% %uu * %uu + lane;\n"
+        "    let first_column = piece / %u %% %uu * %uu;\n    let column = first_column + lane;\n"
         "    let batch = piece / %uu;\n    let is_live = (piece < %uu) & (row < M);\n",
         in_band, pieces.bands, pieces.band, pieces.band, s->rows, pieces.band, pieces.across,
         s->width * s->columns, in_band * pieces.bands, pieces.count);
     for (uint32_t i = 0; i < s->rows; i++)
         for (uint32_t j = 0; j < s->columns; j++)
             PUT(w, "    var sum%u_%u = Sum();\n", i, j);
+}
+
+/* A piece is as wide as a panel. */
+static const char *element_of_b(struct product_writer *w, const char *column) {
+    uint32_t panel = w->problem->panel;
+    return panel ? FORMAT(w, "b[start_of_b(batch) + first_column * (K - 1) + l * %uu + %s]", panel,
+                          column)
+                 : product_element(w, PRODUCT_B, "l", column);
 }
 
 /* A row past the end repeats the last. A column is left out instead, since a CPU could not load the
@@ -66,7 +74,7 @@ static void write_loop(struct product_writer *w, const struct strips *s) {
         const char *column = FORMAT(w, "column + %uu", j * s->width);
         PUT(w, "        var b%u = Sum();\n        if %s { b%u = %s; }\n", j,
             ragged ? FORMAT(w, "%s < N", column) : "true", j,
-            product_load(w, PRODUCT_B, product_element(w, PRODUCT_B, "l", column)));
+            product_load(w, PRODUCT_B, element_of_b(w, column)));
     }
     for (uint32_t i = 0; i < s->rows; i++) {
         const char *row = FORMAT(w, p->m % s->rows ? "min(row + %u, M - 1)" : "row + %u", i);
