@@ -229,9 +229,18 @@ static const char *check(struct example e) {
 
 /* The interpreter takes every case. Devices that must compile each one take a sample. */
 static int sample(int all) {
-    bool takes_all = !strcmp(test_device_id, "cpu:interp") || getenv("WEFT_TEST_ALL_PRODUCTS");
+    bool takes_all = !strcmp(test_device_id, "cpu:interp") || getenv("WEFT_TEST_FULL");
     return takes_all ? all : MAX(all / 100, 1);
 }
+
+/* PoCL takes seconds over each kernel, so it gets only one of each form. */
+#define skip_on_pocl()                                                                             \
+    do {                                                                                           \
+        const weft_device_info *info = weft_device_get_info(test_device);                          \
+        if (!strcmp(info->backend, "opencl") && info->kind == WEFT_DEVICE_SOFTWARE &&              \
+            !getenv("WEFT_TEST_FULL"))                                                             \
+            skip_because("this driver compiles slowly; set WEFT_TEST_FULL=1");                     \
+    } while (0)
 
 static struct example random_example(uint64_t *seed) {
     static const uint64_t sizes[] = {1, 1, 2, 3, 4, 5, 8, 12, 16, 17, 31, 32, 36, 64, 67};
@@ -260,6 +269,7 @@ static struct example random_example(uint64_t *seed) {
 
 static void test_any_shape_and_strides(void **state) {
     (void)state;
+    skip_on_pocl();
     uint64_t seed = 1;
     for (int i = 0; i < sample(300); i++) {
         struct example e = random_example(&seed);
@@ -270,6 +280,7 @@ static void test_any_shape_and_strides(void **state) {
 
 static void test_tilings_and_parts(void **state) {
     (void)state;
+    skip_on_pocl();
     static const struct method methods[] = {
         {{16, 32, 32, 4, 4, 4}, .part = 32},
         {{32, 32, 8, 4, 4, 1}},
@@ -302,6 +313,7 @@ static void test_attention_heads_are_views(void **state) {
 
 static void test_long_sums_are_split(void **state) {
     (void)state;
+    skip_on_pocl();
     assert_contains(check((struct example){{1, 1}, 1, 1, 40009, .as_gpu = true, .epilogue = true}),
                     "parts");
 }
@@ -316,6 +328,7 @@ static void test_empty(void **state) {
 
 static void test_small_limits(void **state) {
     (void)state;
+    skip_on_pocl();
     static const weft_limits limits[] = {
         {sizeof(weft_limits), .max_workgroup_threads = 256, .max_workgroup_memory = 16384},
         {sizeof(weft_limits), .max_workgroup_threads = 48, .max_workgroup_memory = 512},
@@ -370,6 +383,7 @@ static void test_library_on_larger_products(void **state) {
 
 static void test_refusals(void **state) {
     (void)state;
+    skip_on_pocl();
     struct trial t;
     weft_limits limits = {sizeof limits, .max_bindings = 5};
     struct example e = {{1, 1}, 8, 8, 8, WEFT_F32, .epilogue = true, .limits = &limits};

@@ -34,6 +34,15 @@ static void a_tiled_product_of_odd_size_is_right(void **state) {
     }
 }
 
+static void an_index_of_workgroup_memory_may_wrap_round(void **state) {
+    (void)state;
+    uint32_t words[] = {UINT32_MAX - 1, 0, 0, 0};
+    assert_run_gives(BUFFER("array<u32>") "var<workgroup> w: array<u32, 4>;" KERNEL(
+                         "4", "w[lid] = 10 + lid; let at = o[0] + lid;"
+                              "workgroupBarrier(); storageBarrier(); o[lid] = w[at + 3];"),
+                     GROUPS(1), words, 11, 12, 13, 0);
+}
+
 static void private_arrays_outlive_a_barrier(void **state) {
     (void)state;
     uint32_t words[100] = {0};
@@ -144,6 +153,7 @@ static void subgroups_combine_their_active_invocations(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tiled_product_of_odd_size_is_right),
+        cmocka_unit_test(an_index_of_workgroup_memory_may_wrap_round),
         cmocka_unit_test(private_arrays_outlive_a_barrier),
         cmocka_unit_test(a_loop_may_end_on_a_value_that_the_group_shares),
         cmocka_unit_test(invocations_may_return_before_a_barrier),

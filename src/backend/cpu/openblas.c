@@ -151,6 +151,8 @@ static void cut_blocks(struct job *job, uint64_t wanted) {
     uint64_t m = (uint64_t)job->product->m, n = (uint64_t)job->product->n;
     uint64_t batch = (uint64_t)job->product->batch[0] * (uint64_t)job->product->batch[1];
     uint64_t each = divide_up(wanted, batch), least = UINT64_MAX;
+    job->rows = m;
+    job->columns = n;
     for (uint64_t down = 1; down <= each; down++) {
         uint64_t rows = round_up(divide_up(m, down), GRAIN);
         uint64_t columns = round_up(divide_up(n, each / down), GRAIN);

@@ -17,6 +17,7 @@ struct tile {
     uint64_t total;  /* the problem's lines */
     uint32_t lines;  /* the tile's */
     uint32_t own;    /* one invocation's */
+    uint32_t owners; /* invocations with different lines; their runs are dealt out in turn */
     uint32_t depth;  /* the tile's */
     bool along_k;    /* the direction of its runs */
     uint32_t width;  /* runs that are consecutive in the buffer */
@@ -36,6 +37,7 @@ static struct tile tile_of(const struct problem *p, const struct tiling *t, uint
     struct tile s = array == PRODUCT_A
                         ? (struct tile){array, "a", "M", p->m, t->rows, t->thread_rows}
                         : (struct tile){array, "b", "N", p->n, t->columns, t->thread_columns};
+    s.owners = s.lines / s.own;
     s.depth = t->depth;
     s.along_k = problem_runs_along_rows(p, array) == (array == PRODUCT_A);
     s.width = (s.along_k ? t->depth : s.lines) / RUN;
@@ -149,13 +151,12 @@ static void write_stash(struct tiles *x, const struct tile *s) {
 
 /* Reads what an invocation needs of one side for the depth `l` of its slice. */
 static void write_operands(struct tiles *x, const struct tile *s, uint32_t l) {
-    uint32_t apart = s->lines / s->own; /* an invocation's runs */
     for (uint32_t i = 0; s->along_k && l % RUN == 0 && i < s->own; i++)
         PUT(&x->w, "        let %s%u_%u = tiles[from_%s + %u];\n", s->name, l / RUN, i, s->name,
-            (i % RUN * (s->lines / RUN) + i / RUN * apart) * s->pitch + l / RUN);
+            (i % RUN * (s->lines / RUN) + i / RUN * s->owners) * s->pitch + l / RUN);
     for (uint32_t i = 0; !s->along_k && i < s->own / RUN; i++)
         PUT(&x->w, "        let %s%u_%u = tiles[from_%s + %u];\n", s->name, l, i, s->name,
-            l * s->pitch + i * apart);
+            l * s->pitch + i * s->owners);
 }
 
 static const char *operand(struct tiles *x, const struct tile *s, uint32_t line, uint32_t l) {
