@@ -64,8 +64,10 @@ static void draft_step(struct assembler *a, const struct graph_step *step, struc
             kernel_set_add(&a->kernels, (struct wanted_kernel){plan->kernels[i], plan, i});
     if (step->group->root->kind == TENSOR_SCATTER)
         written[count++] = write_scatter(scratch, &target, step->group->root);
+    else if (step->group->has_rows)
+        count = write_row_kernels(scratch, &target, step->fused, written);
     else if (step->fused && !plan && !step->is_idle)
-        count = write_fused(scratch, &target, step->fused, written);
+        written[count++] = write_map_kernel(scratch, &target, step->fused);
     for (uint32_t i = 0; i < count; i++) {
         draft->wanted[i] = kernel_set_add(&a->kernels, (struct wanted_kernel){written[i].wgsl});
         draft->grids[i] = written[i].grid;

@@ -99,9 +99,9 @@ static void add_dispatch(struct build *b, void *context) {
         weft_tensor given = call->arguments[find_argument(b, call, bindings[i]->name)].tensor;
         operands[i] = bound_tensor(b, bindings[i], build_find(b, given));
     }
-    tensor_ref dispatch = make_tensor(b, (struct tensor){TENSOR_DISPATCH, .data = kept,
-                                                         .operand_count = count,
-                                                         .operands = operands});
+    tensor_ref dispatch =
+        make_tensor(b, (struct tensor){TENSOR_DISPATCH, .data = kept, .operand_count = count,
+                                       .operands = operands});
     for (size_t i = 0; i < call->argument_count; i++)
         call->results[i] = call->arguments[i].tensor;
     for (uint32_t i = 0; i < count; i++) {
@@ -122,7 +122,8 @@ weft_status weft_graph_dispatch(weft_graph *graph, weft_module *module,
     REQUIRE(module);
     REQUIRE(arguments);
     REQUIRE(out_tensors);
-    struct dispatch_call call = {{module, .groups = groups}, arguments, argument_count, out_tensors};
+    struct dispatch_call call = {
+        {module, .groups = groups}, arguments, argument_count, out_tensors};
     TRY(options_read(&call.dispatch.options, sizeof call.dispatch.options, options));
     return build_run(graph, "dispatch", NULL, add_dispatch, &call);
 }

@@ -43,8 +43,7 @@ tensor_ref build_scatter(struct build *b) {
     struct view list = {1, {tensor_count(indices)}};
     struct view blocks = {3, {rows_of(&x->view, (1u << axis) - 1).width, list.shape[0]}};
     blocks.shape[2] = rows_of(&x->view, (2u << axis) - 1).count;
-    tensor_ref operands[] = {make_copy(b, x, true),
-                             make_stored(b, make_reshape(b, indices, &list)),
+    tensor_ref operands[] = {make_copy(b, x, true), make_stored(b, make_reshape(b, indices, &list)),
                              make_stored(b, make_reshape(b, updates, &blocks))};
     return make_tensor(b, (struct tensor){TENSOR_SCATTER, x->dtype, x->view,
                                           b->options.accumulate ? OP_ADD : 0, axis,

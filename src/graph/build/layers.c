@@ -68,7 +68,8 @@ tensor_ref build_softmax(struct build *b) {
     uint32_t axes = 1u << option_axis(b, x, -1);
     if (!tensor_count(x))
         return narrowed(b, x, 1);
-    tensor_ref powers = TERM(b, OP_EXP, TERM(b, OP_SUBTRACT, x, make_reduction(b, OP_MAX, x, axes)));
+    tensor_ref powers =
+        TERM(b, OP_EXP, TERM(b, OP_SUBTRACT, x, make_reduction(b, OP_MAX, x, axes)));
     return narrowed(b, divided(b, powers, make_reduction(b, OP_SUM, powers, axes)), 1);
 }
 
@@ -82,7 +83,8 @@ static tensor_ref standardised(struct build *b, tensor_ref x, tensor_ref varianc
 /* Applies a scale and a bias, as far as there are `count` of them. */
 static tensor_ref rescaled(struct build *b, tensor_ref x, const tensor_ref *factors, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        tensor_ref factor = factors[i]->dtype ? make_broadcast(b, factors[i], &x->view) : factors[i];
+        tensor_ref factor =
+            factors[i]->dtype ? make_broadcast(b, factors[i], &x->view) : factors[i];
         x = TERM(b, i ? OP_ADD : OP_MULTIPLY, x, factor);
     }
     return narrowed(b, x, b->operand_count);
@@ -179,7 +181,8 @@ tensor_ref build_rotary(struct build *b) {
     tensor_ref signs = with_pair_axes(b, sequence(b, x->dtype, 2, sign_term, 1), none, 1, 2);
 
     tensor_ref pairs = with_pair_axes(b, x, leading, width / 2, 2);
-    tensor_ref partners = make_slice(b, pairs, (uint32_t)leading.rank + b->options.interleaved, 1, 2, -1);
+    tensor_ref partners =
+        make_slice(b, pairs, (uint32_t)leading.rank + b->options.interleaved, 1, 2, -1);
     tensor_ref kept = TERM(b, OP_MULTIPLY, pairs, TERM(b, OP_COS, angles));
     tensor_ref sines = TERM(b, OP_MULTIPLY, TERM(b, OP_SIN, angles), signs);
     tensor_ref turned = TERM(b, OP_ADD, kept, TERM(b, OP_MULTIPLY, partners, sines));

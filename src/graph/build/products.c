@@ -98,7 +98,8 @@ tensor_ref build_conv1d(struct build *b) {
                    shape_words(b, &x->view), shape_words(b, &weights->view));
     weft_dtype dtype = promote(x->dtype, weights->dtype);
     struct view matrices = {3, {groups, outputs / groups, filter[1] * taps}};
-    tensor_ref sums = make_product(b, make_reshape(b, weights, &matrices), windows(b, x, groups, taps));
+    tensor_ref sums =
+        make_product(b, make_reshape(b, weights, &matrices), windows(b, x, groups, taps));
     struct view shape = {3, {in[0], outputs, sums->view.shape[3]}};
     sums = make_reshape(b, sums, &shape);
     if (b->operand_count > 2) {

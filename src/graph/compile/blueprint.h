@@ -31,10 +31,10 @@ struct product_step {
 
 struct graph_step {
     const struct group *group;
-    const struct fused *fused;    /* of a map, of rows, or of a product's epilogue */
-    struct product_step *product; /* or NULL */
-    bool is_folded;               /* it runs once, when the program is made */
-    bool is_idle;                 /* a copy whose source is taken over in place */
+    const struct fused *fused;           /* of a map, of rows, or of a product's epilogue */
+    struct product_step *product;        /* or NULL */
+    bool is_folded;                      /* it runs once, when the program is made */
+    bool is_idle;                        /* a copy whose source is taken over in place */
     LIST(const struct tensor *) touched; /* the owners of all that it reads and writes */
     uint64_t scratch_size;
     struct slot *scratch;
@@ -42,7 +42,7 @@ struct graph_step {
 
 struct blueprint {
     struct arena *arena;
-    struct arena *lasting; /* for the plans of products, which a program keeps */
+    struct arena *lasting;        /* for the plans of products, which a program keeps */
     struct product_target target; /* with no device, products are assumed to need no scratch */
     weft_program_options options;
 

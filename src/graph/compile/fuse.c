@@ -78,8 +78,8 @@ static bool suits(const struct fuser *f, const struct group *group, const struct
         needs_rows = true;
     }
     *out_rows = needs_rows ? rows : NULL;
-    return !needs_rows ||
-           (!rows_are_long(rows) && (!group->has_rows || !memcmp(&group->rows, rows, sizeof *rows)));
+    return !needs_rows || (!rows_are_long(rows) &&
+                           (!group->has_rows || !memcmp(&group->rows, rows, sizeof *rows)));
 }
 
 static uint32_t place_among_bound(const struct group *group, const struct tensor *t) {

@@ -25,7 +25,8 @@ static struct slot *add_slot(struct placer *p, enum heap heap, uint64_t size, ui
                              uint32_t last) {
     struct slot *slot = ARENA_NEW(p->bp->arena, struct slot);
     bool stays = heap == HEAP_KEPT;
-    *slot = (struct slot){{round_up(size, p->alignment), stays ? 0 : first, stays ? 0 : last}, heap};
+    *slot =
+        (struct slot){{round_up(size, p->alignment), stays ? 0 : first, stays ? 0 : last}, heap};
     p->bp->block_size = MAX(p->bp->block_size, slot->piece.size); /* refused later, by its size */
     LIST_PUSH(p->bp->arena, &p->pieces[heap], &slot->piece);
     return slot;
@@ -73,7 +74,8 @@ void blueprint_place_memory(struct blueprint *bp) {
     const struct limits *limits = bp->target.limits;
     uint32_t count = bp->tensors.all.count;
     struct placer p = {bp, MAX(limits->binding_alignment, CACHE_LINE),
-                       ARENA_ARRAY(bp->arena, uint32_t, count), ARENA_ARRAY(bp->arena, bool, count)};
+                       ARENA_ARRAY(bp->arena, uint32_t, count),
+                       ARENA_ARRAY(bp->arena, bool, count)};
     bp->slots = ARENA_ARRAY(bp->arena, struct slot *, count);
     bp->block_size = MAX(MIN(limits->max_buffer_size, 1ull << 56) / p.alignment, 1) * p.alignment;
     LIST_FOR (number, &bp->steps) {

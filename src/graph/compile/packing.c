@@ -154,7 +154,8 @@ struct packing pack_pieces(struct arena *arena, struct piece **pieces, uint32_t 
     for (uint32_t i = 0; i < count; i++)
         last_step = MAX(last_step, pieces[i]->last);
     struct packing packing = {UINT64_MAX, most_live(arena, pieces, count, last_step)};
-    for (uint32_t try = 0; try < tries && packing.extent > packing.live + packing.live / 50; try++) {
+    for (uint32_t try = 0; try < tries && packing.extent > packing.live + packing.live / 50;
+         try++) {
         /* After the plain orders, the pieces that stuck out move toward the front. */
         for (uint32_t i = 0; i < count; i++) {
             bool sticks_out = pieces[i]->address + pieces[i]->size > packing.live;

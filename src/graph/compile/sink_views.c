@@ -20,7 +20,8 @@ static bool can_sink(const struct tensor *t, const struct view *frame) {
     bool gains = count < tensor_count(t) || (count == tensor_count(t) && !view_is_identity(frame));
     struct view seen;
     for (uint32_t i = 0; gains && i < t->operand_count; i++)
-        gains = t->operands[i]->kind == TENSOR_LITERAL || seen_through(frame, t->operands[i], &seen);
+        gains =
+            t->operands[i]->kind == TENSOR_LITERAL || seen_through(frame, t->operands[i], &seen);
     return gains;
 }
 

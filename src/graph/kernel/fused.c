@@ -38,7 +38,8 @@ static uint32_t member_node(struct translator *tr, const struct tensor *t) {
     struct node node = {(uint16_t)t->op, (uint8_t)t->dtype};
     for (uint32_t i = 0; i < t->operand_count; i++) {
         node.operands[i] = operand_node(tr, t->operands[i]);
-        node.varies |= t->kind == TENSOR_TERM && dag_node(&tr->fused->dag, node.operands[i])->varies;
+        node.varies |=
+            t->kind == TENSOR_TERM && dag_node(&tr->fused->dag, node.operands[i])->varies;
     }
     return dag_add(&tr->fused->dag, node);
 }

@@ -19,9 +19,13 @@ struct graph_kernel {
     uint32_t binding_count;
 };
 
+/* For a group without rows. */
+struct graph_kernel write_map_kernel(struct arena *arena, const struct kernel_target *target,
+                                     const struct fused *fused);
+
 /* Writes one kernel, or two for long rows, and returns how many. */
-uint32_t write_fused(struct arena *arena, const struct kernel_target *target,
-                     const struct fused *fused, struct graph_kernel *out_kernels);
+uint32_t write_row_kernels(struct arena *arena, const struct kernel_target *target,
+                           const struct fused *fused, struct graph_kernel *out_kernels);
 
 /* The bytes of scratch that those need. */
 uint64_t fused_scratch_size(const struct kernel_target *target, const struct fused *fused);

@@ -14,7 +14,8 @@ struct graph_kernel write_scatter(struct arena *arena, const struct kernel_targe
     uint64_t lines = from->shape[0] * inner; /* along the axis */
     uint64_t shares = target->as_gpu ? MIN(divide_up(ENOUGH_THREADS, lines), MOST_SHARES) : 1;
     uint32_t threads = MIN(WORKGROUP_SIZE, target->limits->max_workgroup_threads);
-    struct view update = {2, {from->shape[0], inner}, {from->strides[0], from->strides[2]}, from->offset};
+    struct view update = {
+        2, {from->shape[0], inner}, {from->strides[0], from->strides[2]}, from->offset};
     struct view start = {2, {from->shape[0], inner}, {(int64_t)(size * inner), 1}};
     struct kernel_source source = kernel_source_start(arena, rows_flat(1, 1)), *s = &source;
 

@@ -45,7 +45,10 @@ static void add_axes(struct text *sum, const struct view *view, const char *inde
         inner /= simple.shape[axis];
         if (!stride)
             continue;
-        text_format(sum, "%s%s", stride < 0 ? (sum->size ? " - " : "0u - ") : sum->size ? " + " : "",
+        text_format(sum, "%s%s",
+                    stride < 0  ? (sum->size ? " - " : "0u - ")
+                    : sum->size ? " + "
+                                : "",
                     index);
         if (inner > 1)
             text_format(sum, " / %" PRIu64 "u", inner);
@@ -146,7 +149,8 @@ static void put_concat(struct kernel_source *source, const struct terminal *load
         view.offset -= (int64_t)start * view.strides[concat->axis];
         start += view.shape[concat->axis];
         view.shape[concat->axis] = concat->view.shape[concat->axis];
-        add_line(source, i ? "} else if along < %" PRIu64 "u {" : "if along < %" PRIu64 "u {", start);
+        add_line(source, i ? "} else if along < %" PRIu64 "u {" : "if along < %" PRIu64 "u {",
+                 start);
         add_line(source, "value = %s;",
                  read_element(source, part, place_in_rows(source, &view, load->per_row)));
     }
@@ -171,5 +175,6 @@ struct graph_kernel kernel_source_finish(struct kernel_source *source, uint64_t 
     const char *wgsl =
         arena_format(source->arena, "enable weft_precise;\n\n%s%s\n%s", text_string(&source->top),
                      text_string(&source->helpers.text), text_string(&source->code));
-    return (struct graph_kernel){wgsl, {(uint32_t)x, (uint32_t)y, 1}, source->bindings.items, source->bindings.count};
+    return (struct graph_kernel){
+        wgsl, {(uint32_t)x, (uint32_t)y, 1}, source->bindings.items, source->bindings.count};
 }

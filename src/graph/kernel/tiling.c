@@ -6,7 +6,7 @@ enum {
     SECTOR_ELEMENTS = 8,   /* neighbours that a GPU fetches together */
     CPU_LANES = 16,        /* the widest vector */
     MOST_UNROLLED = 1024,  /* turns times nodes */
-    MOST_HELD = 32, /* elements in one thread's registers */
+    MOST_HELD = 32,        /* elements in one thread's registers */
     LOOP_BATCH = 8,
     MAP_BATCH = 4,
     PART_WIDTH = 8192,

@@ -9,9 +9,9 @@ struct tiling {
     struct rows rows;
     uint64_t parts, turns;
     uint32_t lanes;
-    uint32_t stacked;  /* rows in one workgroup; it divides their count if lanes share a row */
-    bool rows_inner;   /* neighbouring threads have neighbouring rows, and not columns */
-    uint32_t batch; /* the turns that are written out together; it divides their count */
+    uint32_t stacked; /* rows in one workgroup; it divides their count if lanes share a row */
+    bool rows_inner;  /* neighbouring threads have neighbouring rows, and not columns */
+    uint32_t batch;   /* the turns that are written out together; it divides their count */
 };
 
 /* Whether a row's elements stay in registers from one pass to the next. */
