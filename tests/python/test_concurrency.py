@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,3 +92,28 @@ print(open("/proc/self/maps").read())"""
     maps = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert "_core.abi3" in maps
     assert not any(name in maps for name in ("libcuda", "libvulkan", "libOpenCL", "libamdhip"))
+
+
+def test_a_fall_back_to_the_cpu_is_a_warning(tmp_path):
+    driver = Path(weft.__file__).parents[2] / "tests/fake_drivers/libcuda.so.1"
+    if not driver.exists():
+        pytest.skip("the fake CUDA driver has not been built")
+    # The driver's struct starts with three counts, and the flags `held` and `lost`.
+    script = f"""
+import ctypes, numpy, sys, warnings, weft
+state = (ctypes.c_char * 14).in_dll(ctypes.CDLL({str(driver)!r}), "fake_cuda")
+try:
+    weft.Device("cuda:2")
+except weft.UnavailableError as error:
+    sys.exit(f"SKIP {{error}}")
+state[13] = 1
+warnings.simplefilter("error")
+weft.evaluate("sum(sin(x))", {{"x": numpy.broadcast_to(numpy.arange(1000.0), (10**10, 1000))}})"""
+    environment = {key: value for key, value in os.environ.items() if key != "WEFT_DEVICE"}
+    environment |= {"WEFT_BACKENDS": "cuda,cpu", "WEFT_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True, timeout=60
+    )
+    if done.stderr.startswith("SKIP"):
+        pytest.skip(done.stderr)
+    assert "weft.FallbackWarning: formula: running on the CPU, since cuda" in done.stderr
