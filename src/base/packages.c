@@ -3,6 +3,8 @@
 #include "base/library.h"
 #include "base/process.h"
 
+static const char packages[] = "lib*/python3*/*-packages";
+
 bool variable_search(const char *variable, const char *pattern,
                      bool (*accept)(const char *path, void *context), void *context) {
     const char *folder = variable ? process_variable(variable) : "";
@@ -21,18 +23,20 @@ static bool find_python_prefix(struct path *prefix) {
 /* In weft's own wheel, the extension lies two levels into site-packages, and the command as far
  * into a prefix or the folder of `pip install --target`. Above any other program, strangers may
  * write. */
-static bool find_own_installation(struct path *folder) {
-    static char inside;
-    if (!WEFT_IN_WHEEL || !library_locate(&inside, folder) || folder->text[0] != '/')
+bool own_packages_search(const char *pattern, bool (*accept)(const char *path, void *context),
+                         void *context) {
+    struct path folder, file;
+    if (!WEFT_IN_WHEEL || !library_locate((void *)packages, &folder) || folder.text[0] != '/')
         return false;
-    path_to_parent(folder);
-    path_to_parent(folder);
-    return true;
+    path_to_parent(&folder);
+    path_to_parent(&folder);
+    return path_search(folder.text, pattern, accept, context) ||
+           (path_format(&file, "%s/%s", packages, pattern) &&
+            path_search(folder.text, file.text, accept, context));
 }
 
 bool packages_search(const char *pattern, bool (*accept)(const char *path, void *context),
                      void *context) {
-    static const char packages[] = "lib*/python3*/*-packages";
     static const struct prefix {
         const char *variable, *folder;
     } prefixes[] = {
@@ -41,9 +45,7 @@ bool packages_search(const char *pattern, bool (*accept)(const char *path, void 
         {NULL, "usr/local/"}, {NULL, "usr/"},
     };
     struct path file, prefix;
-    if (find_own_installation(&prefix) && (path_search(prefix.text, pattern, accept, context) ||
-                                           (path_format(&file, "%s/%s", packages, pattern) &&
-                                            path_search(prefix.text, file.text, accept, context))))
+    if (own_packages_search(pattern, accept, context))
         return true;
     for (const struct prefix *at = prefixes; at < prefixes + COUNT_OF(prefixes); at++)
         if (path_format(&file, "%s%s/%s", at->folder, packages, pattern) &&

@@ -102,11 +102,20 @@ def test_nvrtc_is_sought_beside_the_package(prefix, tmp_path):
     folder.mkdir(parents=True)
     source = tmp_path / "announce.c"
     source.write_text(
-        '#include <stdio.h>\n__attribute__((constructor)) static void say(void) { puts("tried"); }'
+        "#include <stdio.h>\n__attribute__((constructor)) static void say(void) { puts(WORD); }"
     )
-    for name in ("libnvrtc.so.12", "libnvrtc.so.13"):
-        run(*os.environ.get("CC", "cc").split(), "-shared", "-fPIC", source, "-o", folder / name)
-    variables = {"LD_LIBRARY_PATH": str(FAKE_DRIVERS), "WEFT_BACKENDS": "cuda"}
+    # The second keeps the loader from finding a real one first.
+    for place, word in [(folder, "tried"), (tmp_path, "other")]:
+        build = [
+            *os.environ.get("CC", "cc").split(),
+            "-shared",
+            "-fPIC",
+            f'-DWORD="{word}"',
+            source,
+        ]
+        for name in ("libnvrtc.so.12", "libnvrtc.so.13"):
+            run(*build, "-o", place / name)
+    variables = {"LD_LIBRARY_PATH": f"{FAKE_DRIVERS}:{tmp_path}", "WEFT_BACKENDS": "cuda"}
     assert "tried" in run(prefix / "bin/python", "-c", "import weft; weft.devices()", **variables)
     by_name = f"exec -a weft {prefix}/bin/weft devices"
     assert "tried" in run("bash", "-c", by_name, **variables)

@@ -12,16 +12,16 @@ static const struct place {
 
 static bool search_for(const char *file, bool (*accept)(const char *path, void *context),
                        void *context) {
-    struct path pattern;
-    if (accept(file, context))
+    struct path pattern, in_wheel;
+    /* The wheels' folders are nvidia/cuda_nvrtc and nvidia/cublas for CUDA 12, then nvidia/cu13. */
+    path_format(&in_wheel, "nvidia/cu*/lib/%s", file);
+    if (accept(file, context) || own_packages_search(in_wheel.text, accept, context))
         return true;
     for (const struct place *place = places; place < places + COUNT_OF(places); place++)
         if (path_format(&pattern, "%s/%s", place->pattern, file) &&
             variable_search(place->variable, pattern.text, accept, context))
             return true;
-    /* The wheels' folders are nvidia/cuda_nvrtc and nvidia/cublas for CUDA 12, then nvidia/cu13. */
-    return path_format(&pattern, "nvidia/cu*/lib/%s", file) &&
-           packages_search(pattern.text, accept, context);
+    return packages_search(in_wheel.text, accept, context);
 }
 
 bool toolkit_search(const char *name, int major, bool (*accept)(const char *path, void *context),
