@@ -3,9 +3,10 @@
 >>> weft.evaluate("gain * sin(x)", {"x": x, "gain": 2.5})
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from . import _core
-from . import ops as ops
-from ._batch import Batch
 from ._core import evaluate
 from ._debug import Event, Finding, Prints
 from ._device import Device, DeviceArray, DeviceInfo, Ticket, Timing, Usage, devices
@@ -24,16 +25,20 @@ from ._errors import (
     UnsupportedError,
 )
 from ._formula import Formula
-from ._graph import Graph
 from ._job import JobOptions, Plan, PlanStep, Progress
-from ._kernel import Binding, Kernel
-from ._mesh import Mesh, Surface, isosurface
-from ._molecule import Molecule, OrbitalField, Shell
-from ._pairs import pairs
-from ._pipeline import Pipeline, Split, Temporary
-from ._program import Program, ProgramReport, ProgramStep, TensorInfo
-from ._space import Atoms, Cube, Lattice
-from ._tensor import Tensor
+
+if TYPE_CHECKING:
+    from . import ops
+    from ._batch import Batch
+    from ._graph import Graph
+    from ._kernel import Binding, Kernel
+    from ._mesh import Mesh, Surface, isosurface
+    from ._molecule import Molecule, OrbitalField, Shell
+    from ._pairs import pairs
+    from ._pipeline import Pipeline, Split, Temporary
+    from ._program import Program, ProgramReport, ProgramStep, TensorInfo
+    from ._space import Atoms, Cube, Lattice
+    from ._tensor import Tensor
 
 __version__ = _core.version
 __all__ = [
@@ -86,9 +91,45 @@ __all__ = [
     "evaluate",
     "from_dlpack",
     "isosurface",
+    "ops",
     "pairs",
 ]
 
-# Tracebacks and pickles then give the public names, so the private modules are free to change.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+# What a formula does not need is imported when it is first asked for.
+_LATER = (
+    "_batch",
+    "_graph",
+    "_kernel",
+    "_mesh",
+    "_molecule",
+    "_pairs",
+    "_pipeline",
+    "_program",
+    "_space",
+    "_tensor",
+)
+
+
+def _publish(namespace: dict[str, Any]) -> None:
+    """Tracebacks and pickles then give the public names, so the private modules may change."""
+    for name in (namespace.keys() & __all__) - {"ops"}:
+        globals()[name] = namespace[name]
+        namespace[name].__module__ = __name__
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not TYPE_CHECKING:  # which would take any name for one of the package's
+
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module 'weft' has no attribute {name!r}")
+        importlib.import_module(".ops", __name__)
+        for module in _LATER if name != "ops" else ():
+            _publish(vars(importlib.import_module(f".{module}", __name__)))
+        return globals()[name]
+
+
+_publish(globals())

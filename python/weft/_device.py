@@ -305,7 +305,9 @@ class DeviceArray(_core.Array):
         """A view, by integers, slices, None, ... or the name of a field."""
         if not isinstance(index, str):
             return self._view(*_views.select(self.shape, self.strides, index))
-        field, offset = (self.dtype.fields or {})[index][:2]
+        if self.dtype.fields is None:
+            raise IndexError(f"the dtype {self.dtype} has no fields")
+        field, offset = self.dtype.fields[index][:2]
         strides = self.strides + _views.dense_strides(field.shape, field.base.itemsize)
         return _core.array_view(self, field.base, self.shape + field.shape, strides, offset)
 

@@ -156,3 +156,9 @@ def test_large_results_reuse_the_memory_of_freed_ones_only():
     assert np._core.multiarray.get_handler_name(others[0]) == "default_allocator"
     others[1].resize(1 << 21, refcheck=False)
     assert others[1].sum() == 3 << 20
+
+
+def test_each_public_name_exists_and_is_called_so():
+    for name in set(weft.__all__) - {"ops"}:
+        assert getattr(weft, name).__module__ == "weft"
+    assert not hasattr(weft, "nonesuch")
