@@ -18,7 +18,7 @@ static void require_within_limit(const struct place *place, uint64_t size, uint6
 }
 
 static void leave_file(struct variable *variable) {
-    if (!variable_is_mapped(variable))
+    if (!variable->bytes || !variable_is_mapped(variable))
         return;
     variable->bytes = memcpy(allocate(variable->size, 1), variable->bytes, variable->size);
     variable_unmap(variable);

@@ -103,7 +103,7 @@ static const char *describe_density(const struct orbital_request *request) {
 }
 
 const char *describe_field(const struct orbital_request *request, size_t index) {
-    if (request->field.quantity != WEFT_QUANTITY_ORBITALS)
+    if (request->field.quantity != WEFT_QUANTITY_ORBITALS || !request->field.orbitals)
         return describe_density(request);
     size_t chosen = request->field.orbitals[index];
     const weft_orbital *orbital = &request->info->orbitals[chosen];

@@ -1,9 +1,12 @@
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
-# Tests keep out of the user's own cache. CUDA's driver maps memory in ASan's shadow gap.
+set(WEFT_TEST_CACHE ${PROJECT_BINARY_DIR}/test-cache CACHE PATH
+    "Where tests keep compiled kernels, in place of the user's own cache")
+
+# CUDA's driver maps memory in ASan's shadow gap.
 function(weft_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set(environment WEFT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache WEFT=$<TARGET_FILE:weft_tool>
+  set(environment WEFT_CACHE_DIR=${WEFT_TEST_CACHE} WEFT=$<TARGET_FILE:weft_tool>
                   ASAN_OPTIONS=protect_shadow_gap=0 PYTHONDONTWRITEBYTECODE=1)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
 endfunction()

@@ -210,7 +210,7 @@ static weft_status bind_argument(weft_kernel *kernel, const weft_argument *argum
 }
 
 static bool overlap(const struct kernel_operand *a, const struct kernel_operand *b) {
-    if (!b->buffer)
+    if (!a->buffer || !b->buffer)
         return false;
     struct use first = use_of(a->buffer, a->offset, a->size, true);
     struct use second = use_of(b->buffer, b->offset, b->size, true);

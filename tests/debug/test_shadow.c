@@ -33,8 +33,7 @@ static bool has_race(uint32_t cell) {
 }
 
 /* In order, shifted, all on one cell, or scattered; and by all lanes or a few. */
-static void touch_at_random(struct shadow *shadow, uint64_t *seed, uint32_t group,
-                            uint32_t epoch) {
+static void touch_at_random(struct shadow *shadow, uint64_t *seed, uint32_t group, uint32_t epoch) {
     uint32_t offsets[LANES], active[LANES], pattern = test_random(seed) % 5;
     uint32_t start = test_random(seed) % 3 * LANES, one_in = test_random(seed) % 2 ? 1 : 8;
     bool writes = test_random(seed) % 3 == 0;

@@ -87,7 +87,8 @@ static uint64_t bit_of(uint32_t variable) {
 }
 
 /* For each instruction, the variables that may be written from there to the next barrier. A gang
- * runs both arms of a branch and goes on past an exit, so each instruction also leads to the next. */
+ * runs both arms of a branch and goes on past an exit, so each instruction also leads to the next.
+ */
 static const uint64_t *find_writes_ahead(struct arena *arena, const struct ir_kernel *kernel) {
     const ir_value *arm_ends = ir_arm_ends(arena, kernel);
     uint64_t *ahead = ARENA_ARRAY(arena, uint64_t, (size_t)kernel->insts.count + 1);
@@ -113,7 +114,8 @@ static const uint64_t *find_writes_ahead(struct arena *arena, const struct ir_ke
     return ahead;
 }
 
-static void probe_access(struct ir_builder *b, const struct ir_inst *access, uint64_t writes_ahead) {
+static void probe_access(struct ir_builder *b, const struct ir_inst *access,
+                         uint64_t writes_ahead) {
     struct ir_probe probe = probe_of_access(b->kernel, access, IR_PROBE_ACCESS);
     enum ir_space space = b->kernel->variables.items[probe.variable].space;
     if (space > IR_SPACE_WORKGROUP || (space == IR_SPACE_WORKGROUP && probe.atomic))
@@ -180,7 +182,7 @@ struct ir_kernel *pass_probe_rest(struct arena *arena, const struct ir_kernel *k
                                   bool sanitizes, bool watches_loops) {
     struct ir_rewrite r;
     const uint64_t *writes_ahead = find_writes_ahead(arena, kernel);
-    LIST(uint32_t) loops = {0}; /* the probe before each open one, plus 1 */
+    uint32_t loop = 0; /* the probe before the innermost open one, plus 1 */
     for (ir_rewrite_begin(&r, arena, kernel); ir_rewrite_next(&r);) {
         struct ir_inst inst = r.inst;
         if (sanitizes && ir_is(&inst, IR_ACCESS))
@@ -188,17 +190,14 @@ struct ir_kernel *pass_probe_rest(struct arena *arena, const struct ir_kernel *k
         if (sanitizes && inst.op == IR_BARRIER)
             add_probe(&r.b, (struct ir_probe){IR_PROBE_BARRIER, .detail = (uint32_t)inst.immediate},
                       0, 0, 0);
-        if (watches_loops && inst.op == IR_LOOP) {
-            struct ir_probe entry = {IR_PROBE_LOOP, .detail = loops.count ? LIST_LAST(&loops) : 0};
-            uint32_t index = add_probe(&r.b, entry, 0, 0, 0);
-            LIST_PUSH(arena, &loops, index + 1);
-        }
+        if (watches_loops && inst.op == IR_LOOP)
+            loop = 1 + add_probe(&r.b, (struct ir_probe){IR_PROBE_LOOP, .detail = loop}, 0, 0, 0);
         ir_value result = r.map[r.id] = ir_rewrite_copy(&r);
         if (watches_loops && inst.op == IR_LOOP)
-            add_probe(&r.b, (struct ir_probe){IR_PROBE_TURN, .detail = LIST_LAST(&loops)}, 0, 0, 0);
-        if (watches_loops && inst.op == IR_END &&
+            add_probe(&r.b, (struct ir_probe){IR_PROBE_TURN, .detail = loop}, 0, 0, 0);
+        if (loop && inst.op == IR_END &&
             ir_at(kernel, (ir_value)ir_at(kernel, r.id)->immediate)->op == IR_LOOP)
-            loops.count--;
+            loop = r.b.kernel->probes.items[loop - 1].detail;
         if (sanitizes && !kernel->precise && can_leave_the_finite(&inst))
             probe_result(&r.b, &inst, result);
     }

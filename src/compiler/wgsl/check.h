@@ -112,7 +112,7 @@ void wgsl_check_expr(struct wgsl_checker *c, struct wgsl_expr *e);
 
 /* The same, where a value is wanted, so that a reference is read. Gives its type. */
 const struct wgsl_type *wgsl_check_value(struct wgsl_checker *c, struct wgsl_expr *e);
-void wgsl_check_print(struct wgsl_checker *c, struct wgsl_expr *call); /* in print.c */
+void wgsl_check_print(struct wgsl_checker *c, struct wgsl_expr *e); /* in print.c */
 void wgsl_read(struct wgsl_checker *c, struct wgsl_expr *e);
 
 /* A binary operation whose left operand is checked and read. */

@@ -89,7 +89,7 @@ ir_value wgsl_spill(struct wgsl_lowerer *l, const char *name, const struct wgsl_
 
 /* print.c */
 
-void wgsl_lower_print(struct wgsl_lowerer *l, const struct wgsl_expr *call);
+void wgsl_lower_print(struct wgsl_lowerer *l, const struct wgsl_expr *e);
 
 /* overrides.c */
 

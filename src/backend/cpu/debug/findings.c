@@ -140,6 +140,8 @@ static const char *describe(const struct reporter *r, const struct sighting *see
     const char *who = describe_ids(r, finding->event);
     if (probe->kind == IR_PROBE_ACCESS)
         name_element(r, probe, seen->first, finding);
+    if (finding->other)
+        return describe_race(r, probe, finding);
     switch (seen->kind) {
     case WEFT_FINDING_OUT_OF_BOUNDS:
         finding->index = (int32_t)seen->first;
@@ -148,8 +150,6 @@ static const char *describe(const struct reporter *r, const struct sighting *see
                             ", and there are %" PRIu32 " elements\nby %s",
                             probe->writes ? "write" : "read", probe->name, finding->index,
                             seen->second, who);
-    case WEFT_FINDING_RACE:
-        return describe_race(r, probe, finding);
     case WEFT_FINDING_DIVERGENT_BARRIER:
         return arena_format(r->arena,
                             "only %" PRIu32 " of the workgroup's %" PRIu32
@@ -206,7 +206,7 @@ static bool is_same_fault(const weft_finding *a, const weft_finding *b) {
         !same_text(a->diagnostic->file, b->diagnostic->file))
         return false;
     uint64_t a_line = a->diagnostic->line, b_line = b->diagnostic->line;
-    if (!a->other)
+    if (!a->other || !b->other)
         return a_line == b_line && a->event->writes == b->event->writes;
     uint64_t a_other = a->other->place->line, b_other = b->other->place->line;
     return (a_line == b_line && a_other == b_other) || (a_line == b_other && a_other == b_line);

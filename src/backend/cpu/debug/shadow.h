@@ -46,9 +46,9 @@ struct shadow {
     struct run *runs; /* NULL for a variable that cannot race */
     struct cell *cells;
     uint64_t run_count;
-    unsigned cell_shift; /* from bytes to cells */
+    unsigned cell_shift;         /* from bytes to cells */
     bool is_touched, is_written; /* since it was cleared */
-    bool is_shared;      /* between threads */
+    bool is_shared;              /* between threads */
 };
 
 weft_status shadow_create(struct shadow *shadow, uint64_t size, unsigned cell_shift,

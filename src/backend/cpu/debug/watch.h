@@ -27,8 +27,8 @@ struct watcher {
     uint64_t *loop_entries; /* for each IR_PROBE_LOOP: `turns` when it was last passed */
     uint64_t turns;         /* of all loops and gangs */
     uint64_t first;         /* the number of the gang's first invocation */
-    uint32_t epoch; /* the storage barriers that its workgroup has passed */
-    char padding[64]; /* so that threads share no cache line */
+    uint32_t epoch;         /* the storage barriers that its workgroup has passed */
+    char padding[64];       /* so that threads share no cache line */
 };
 
 struct watch {
