@@ -36,6 +36,8 @@ static void openblas_matches_its_header(void **state) {
     assert_int_equal(ON_PTHREADS, OPENBLAS_THREAD);
     assert_same_type(cblas_sgemm, void(GEMM_PARAMETERS(float, blasint)));
     assert_same_type(cblas_dgemm, void(GEMM_PARAMETERS(double, blasint)));
+    assert_same_type(cblas_sgemv, void(GEMV_PARAMETERS(float, blasint)));
+    assert_same_type(cblas_dgemv, void(GEMV_PARAMETERS(double, blasint)));
 #define X(member, name, result, ...) assert_same_type(name, result(__VA_ARGS__));
     OPENBLAS_FUNCTIONS(X)
 #undef X

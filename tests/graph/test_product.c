@@ -318,6 +318,20 @@ static void test_long_sums_are_split(void **state) {
                     "parts");
 }
 
+static void test_vectors(void **state) {
+    (void)state;
+    skip_on_pocl();
+    for (unsigned i = 0; i < (unsigned)sample(12); i++) {
+        uint64_t thin = 1 + i / 4 * 3, k = i == 4 ? 70001 : 1031, wide = i == 4 ? 5 : 37;
+        check((struct example){{1, 1 + i % 2},
+                               i & 2 ? wide : thin,
+                               i & 2 ? thin : wide,
+                               k,
+                               .layouts = {i & TRANSPOSED, ~i & TRANSPOSED},
+                               .epilogue = true});
+    }
+}
+
 static void test_empty(void **state) {
     (void)state;
     assert_string_equal(check((struct example){{1, 2}, 0, 3, 4}), "empty");
@@ -410,6 +424,7 @@ int main(void) {
         cmocka_unit_test(test_tilings_and_parts),
         cmocka_unit_test(test_attention_heads_are_views),
         cmocka_unit_test(test_long_sums_are_split),
+        cmocka_unit_test(test_vectors),
         cmocka_unit_test(test_empty),
         cmocka_unit_test(test_small_limits),
         cmocka_unit_test(test_library_takes_what_it_can),

@@ -11,18 +11,25 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#define EITHER_WIDTH(parameters, real)                                                             \
+    union {                                                                                        \
+        void (*narrow)(parameters(real, int32_t));                                                 \
+        void (*wide)(parameters(real, int64_t));                                                   \
+    }
+
+#define CALL(function, ...)                                                                        \
+    (blas.has_wide_integers ? blas.function.wide(__VA_ARGS__) : blas.function.narrow(__VA_ARGS__))
+#define CALL_FOR(matrix, name, ...)                                                                \
+    ((matrix)->dtype == WEFT_F32 ? CALL(s##name, __VA_ARGS__) : CALL(d##name, __VA_ARGS__))
+
 static struct openblas {
 #define X(member, name, result, ...) result (*(member))(__VA_ARGS__);
     OPENBLAS_FUNCTIONS(X)
 #undef X
-    union {
-        void (*narrow)(GEMM_PARAMETERS(float, int32_t));
-        void (*wide)(GEMM_PARAMETERS(float, int64_t));
-    } f32;
-    union {
-        void (*narrow)(GEMM_PARAMETERS(double, int32_t));
-        void (*wide)(GEMM_PARAMETERS(double, int64_t));
-    } f64;
+    EITHER_WIDTH(GEMM_PARAMETERS, float) sgemm;
+    EITHER_WIDTH(GEMM_PARAMETERS, double) dgemm;
+    EITHER_WIDTH(GEMV_PARAMETERS, float) sgemv;
+    EITHER_WIDTH(GEMV_PARAMETERS, double) dgemv;
     bool is_loaded, has_wide_integers;
     int users, their_threads; /* under mutex_of_process() */
 } blas;
@@ -32,8 +39,10 @@ static const struct library_import imports[] = {
 #define X(member, name, ...) {#name, offsetof(struct openblas, member)},
     OPENBLAS_FUNCTIONS(X)
 #undef X
-    {"cblas_sgemm", offsetof(struct openblas, f32)},
-    {"cblas_dgemm", offsetof(struct openblas, f64)},
+    {"cblas_sgemm", offsetof(struct openblas, sgemm)},
+    {"cblas_dgemm", offsetof(struct openblas, dgemm)},
+    {"cblas_sgemv", offsetof(struct openblas, sgemv)},
+    {"cblas_dgemv", offsetof(struct openblas, dgemv)},
 };
 /* clang-format on */
 
@@ -116,6 +125,17 @@ static void *element_at(const struct job *job, int index, uint64_t batch, uint64
     return range_on_host(&job->ranges[index]) + place * weft_dtype_size(matrix->dtype);
 }
 
+/* The result is cleared here and added to, so that a NaN that it held cannot meet a factor of 0. */
+static void multiply_vector(const struct library_matrix *matrix, const void *at, bool along_k,
+                            int32_t count, int32_t k, const void *vector, int32_t step,
+                            void *result, int32_t result_step) {
+    size_t size = weft_dtype_size(matrix->dtype);
+    for (size_t i = 0; i < (size_t)count; i++)
+        memset((char *)result + i * (size_t)result_step * size, 0, size);
+    CALL_FOR(matrix, gemv, BY_ROWS, along_k ? NOT_TRANSPOSED : IS_TRANSPOSED, along_k ? count : k,
+             along_k ? k : count, 1, at, matrix->stride, vector, step, 1, result, result_step);
+}
+
 static void multiply_block(const struct job *job, uint64_t block) {
     const struct library_product *p = job->product;
     const struct library_matrix *a = &p->matrices[LIBRARY_A], *b = &p->matrices[LIBRARY_B];
@@ -127,15 +147,18 @@ static void multiply_block(const struct job *job, uint64_t block) {
     const void *at_a = element_at(job, LIBRARY_A, batch, row, 0);
     const void *at_b = element_at(job, LIBRARY_B, batch, 0, column);
     void *at_result = element_at(job, LIBRARY_RESULT, batch, row, column);
-#define ARGUMENTS                                                                                  \
-    BY_ROWS, a->by_columns ? IS_TRANSPOSED : NOT_TRANSPOSED,                                       \
-        b->by_columns ? IS_TRANSPOSED : NOT_TRANSPOSED, m, n, p->k, 1, at_a, a->stride, at_b,      \
-        b->stride, 0, at_result, p->matrices[LIBRARY_RESULT].stride
-    if (a->dtype == WEFT_F32)
-        blas.has_wide_integers ? blas.f32.wide(ARGUMENTS) : blas.f32.narrow(ARGUMENTS);
+    int32_t stride = p->matrices[LIBRARY_RESULT].stride;
+    /* gemm would first copy the matrix, which costs more than its product with a vector. */
+    if (p->m == 1)
+        multiply_vector(b, at_b, b->by_columns, n, p->k, at_a, a->by_columns ? a->stride : 1,
+                        at_result, 1);
+    else if (p->n == 1)
+        multiply_vector(a, at_a, !a->by_columns, m, p->k, at_b, b->by_columns ? 1 : b->stride,
+                        at_result, stride);
     else
-        blas.has_wide_integers ? blas.f64.wide(ARGUMENTS) : blas.f64.narrow(ARGUMENTS);
-#undef ARGUMENTS
+        CALL_FOR(a, gemm, BY_ROWS, a->by_columns ? IS_TRANSPOSED : NOT_TRANSPOSED,
+                 b->by_columns ? IS_TRANSPOSED : NOT_TRANSPOSED, m, n, p->k, 1, at_a, a->stride,
+                 at_b, b->stride, 0, at_result, stride);
 }
 
 static void work(void *context, unsigned worker) {
@@ -169,11 +192,13 @@ static void cut_blocks(struct job *job, uint64_t wanted) {
 }
 
 void openblas_multiply(const struct command *command) {
-    /* The first is worth waking a thread for, and OpenBLAS has room for so many callers. */
-    enum { LEAST_TERMS = 1 << 19, MOST_THREADS = 64 };
+    /* LEAST_TERMS are worth waking a thread for, and OpenBLAS has room for so many callers. A
+     * thin product is bound by memory, and takes as long as one that is THIN wide. */
+    enum { LEAST_TERMS = 1 << 19, THIN = 8, MOST_THREADS = 64 };
     const struct library_product *p = command->product.form;
     struct job job = {p, command->product.ranges};
-    double shares = (double)p->m * p->n * p->k * p->batch[0] * p->batch[1] / LEAST_TERMS;
+    double shares =
+        (double)MAX(p->m, THIN) * MAX(p->n, THIN) * p->k * p->batch[0] * p->batch[1] / LEAST_TERMS;
     unsigned threads = (unsigned)MIN(MAX(shares, 1), MIN(pool_size(), MOST_THREADS));
     cut_blocks(&job, threads);
     change_users(1);

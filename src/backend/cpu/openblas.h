@@ -7,10 +7,14 @@
 
 enum { BY_ROWS = 101, NOT_TRANSPOSED = 111, IS_TRANSPOSED = 112, ON_PTHREADS = 1 };
 
-/* cblas_sgemm() and cblas_dgemm(), whose integers have 32 bits or 64 by the library's build. */
+/* Of cblas_sgemm() and its kin, whose integers have 32 bits or 64 by the library's build. */
 #define GEMM_PARAMETERS(real, integer)                                                             \
     unsigned, unsigned, unsigned, integer, integer, integer, real, const real *, integer,          \
         const real *, integer, real, real *, integer
+
+#define GEMV_PARAMETERS(real, integer)                                                             \
+    unsigned, unsigned, integer, integer, real, const real *, integer, const real *, integer,      \
+        real, real *, integer
 
 /* X(member, name, result, parameters) */
 #define OPENBLAS_FUNCTIONS(X)                                                                      \

@@ -111,6 +111,15 @@ static struct method choose_gpu_strips(const struct product_target *target,
                            .part = parts > 1 && !p->without_a ? divide_up(p->k, parts) : 0};
 }
 
+/* A workgroup's lanes run along k. A few long sums are cut into parts, for the cores to share. */
+static struct method choose_cpu_dots(const struct problem *p, uint32_t lanes) {
+    enum { MOST_SUMS = 8, FEW_PIECES = 64, PART = 1 << 16 };
+    uint32_t rows = (uint32_t)MIN(p->m, THIN), columns = (uint32_t)MIN(p->n, MOST_SUMS / rows);
+    uint64_t pieces = divide_up(p->n, columns) * problem_batch_count(p);
+    return (struct method){.strips = {rows, columns, 1, lanes, lanes},
+                           .part = pieces < FEW_PIECES && p->k > PART ? PART : 0};
+}
+
 /* Compiled, a piece is a few whole vectors wide, and its sums fill most of the registers. The
  * interpreter pays for each operation, and so wants many lanes. */
 static struct method choose_cpu_strips(const struct product_target *target,
@@ -120,11 +129,16 @@ static struct method choose_cpu_strips(const struct product_target *target,
     uint64_t lanes = vector ? vector / weft_dtype_size(p->dtype) : INTERPRETED_LANES;
     uint32_t threads = power_of_two_below(MIN(target->limits->max_workgroup_threads, lanes));
     uint32_t rows = (uint32_t)MIN(p->m, vector == ZMM_BYTES ? 8 : 6);
+    const struct matrix *b = &p->arrays[PRODUCT_B];
+    if (p->m < WORTH_PACKING && b->row_stride == 1 && p->k >= 8 * lanes && !p->without_a &&
+        target->limits->max_workgroup_memory >= 8 * lanes * weft_dtype_size(p->dtype))
+        return choose_cpu_dots(p, threads);
     if (p->n < LEAST_LANES)
         return (struct method){.strips = {rows, 1, (uint32_t)p->n, threads, 1}};
     uint32_t width = power_of_two_below(MIN(p->n, lanes));
     uint32_t columns = vector == ZMM_BYTES && p->n % (3 * lanes) == 0 ? 3 : p->n > width ? 2 : 1;
-    const struct matrix *b = &p->arrays[PRODUCT_B];
+    if (rows <= 2 && b->column_stride == 1 && !p->panel && p->k > 1)
+        columns = (uint32_t)MIN(divide_up(p->n, width), 8 / rows);
     return (struct method){.strips = {rows, columns, width, MIN(threads, width), 1, true},
                            .packs = p->m >= WORTH_PACKING && p->k && b->column_stride != 1};
 }

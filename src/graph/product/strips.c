@@ -27,7 +27,9 @@ static void write_ids(struct product_writer *w, const struct strips *s) {
     }
     PUT(w, "fn main(@builtin(workgroup_id) group: vec3u, "
            "@builtin(local_invocation_index) thread: u32) {\n");
-    if (problem_runs_along_rows(w->problem, PRODUCT_B))
+    if (teams == 1)
+        PUT(w, "    let slice = thread;\n    let team = 0u;\n    const NEXT = 1u;\n");
+    else if (problem_runs_along_rows(w->problem, PRODUCT_B))
         PUT(w,
             "    let slice = thread / %u;\n    let team = thread %% %u;\n    const NEXT = %uu;\n",
             teams, teams, teams);
@@ -63,13 +65,9 @@ static const char *element_of_b(struct product_writer *w, const char *column) {
 
 /* A row past the end repeats the last. A column is left out instead, since a CPU could not load the
  * repeated ones as a vector. */
-static void write_loop(struct product_writer *w, const struct strips *s) {
+static void write_term(struct product_writer *w, const struct strips *s) {
     const struct problem *p = w->problem;
     bool ragged = p->n % ((uint64_t)s->width * s->columns);
-    PUT(w,
-        "    if is_live {\n      let range = k_range(batch);\n"
-        "      for (var l = range.x + slice; l < range.y; l += %u) {\n",
-        s->slices);
     for (uint32_t j = 0; j < s->columns; j++) {
         const char *column = FORMAT(w, "column + %uu", j * s->width);
         PUT(w, "        var b%u = Sum();\n        if %s { b%u = %s; }\n", j,
@@ -86,6 +84,21 @@ static void write_loop(struct product_writer *w, const struct strips *s) {
             PUT(w, "        %s = %s;\n", sum,
                 product_multiply_add(w, FORMAT(w, "a%u", i), FORMAT(w, "b%u", j), sum));
         }
+    }
+}
+
+/* The slices take whole rounds together and the rest apart, so that a CPU's lanes stay in step. */
+static void write_loop(struct product_writer *w, const struct strips *s) {
+    PUT(w,
+        "    if is_live {\n      let range = k_range(batch);\n"
+        "      let rest = range.y - (range.y - range.x) %% %u;\n"
+        "      for (var round = range.x; round < rest; round += %u) {\n"
+        "        let l = round + slice;\n",
+        s->slices, s->slices);
+    write_term(w, s);
+    if ((w->problem->k | w->problem->part) % s->slices) {
+        PUT(w, "      }\n      let l = rest + slice;\n      if l < range.y {\n");
+        write_term(w, s);
     }
     PUT(w, "      }\n    }\n");
 }
