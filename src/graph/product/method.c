@@ -136,7 +136,7 @@ static struct method choose_cpu_strips(const struct product_target *target,
     if (p->n < LEAST_LANES)
         return (struct method){.strips = {rows, 1, (uint32_t)p->n, threads, 1}};
     uint32_t width = power_of_two_below(MIN(p->n, lanes));
-    uint32_t columns = vector == ZMM_BYTES && p->n % (3 * lanes) == 0 ? 3 : p->n > width ? 2 : 1;
+    uint32_t columns = p->n > width ? 2 : 1;
     if (rows <= 2 && b->column_stride == 1 && !p->panel && p->k > 1)
         columns = (uint32_t)MIN(divide_up(p->n, width), 8 / rows);
     return (struct method){.strips = {rows, columns, width, MIN(threads, width), 1, true},
