@@ -55,10 +55,11 @@ def weft_form(device: Device, charges: Floats, dtype: str) -> Energy:
     fields = (Operand * 4)(*map(Operand, names, map(describe, charges)))
     formula = Handle(weft, "formula", b"q_i * q_j / r", None)
     options = PairsOptions(c.sizeof(PairsOptions), REDUCE_ALL, True)
-    rest = c.byref(options), c.byref(describe(energy)), c.byref(JobOptions.of(device))
+    result = describe(energy)
 
     def evaluate() -> float:
         points = Points(c.sizeof(Points), c.addressof(fields), len(charges))
+        rest = c.byref(options), c.byref(result), c.byref(JobOptions.of(device))
         weft.check(weft.library.weft_pairs_evaluate(formula, c.byref(points), None, *rest))
         return float(energy)
 

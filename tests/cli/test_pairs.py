@@ -98,6 +98,7 @@ def test_a_potential_on_a_grid(weft):
         ("m_i/r p.csv --reduce all", 1, "'m'"),
         ("k/r p.csv --reduce all", 1, "<formula>:1:1: error: 'k' is not r"),
         ("r p.csv flat.csv --reduce all", 1, "'z', which the other points lack"),
+        ("r*k p.csv k=1 k=2 --reduce all", 1, "'k' is given twice"),
         ("r*k p.csv k=two --reduce all", 1, "k: "),
         ("r p.csv --reduce none --budget 10 -o m.npy", 1, "budget"),
     ],

@@ -93,8 +93,12 @@ static void read_elements(const weft_array *array, uint64_t first, uint64_t coun
         uint32_t words[AT_ONCE];
     } narrow;
     size_t size = weft_dtype_size(array->dtype);
-    array_gather(array, first, count, size == 8 ? (void *)elements : &narrow);
-    for (uint64_t i = 0; size < 8 && i < count; i++)
+    if (size == sizeof *elements) {
+        array_gather(array, first, count, elements);
+        return;
+    }
+    array_gather(array, first, count, &narrow);
+    for (uint64_t i = 0; i < count; i++)
         elements[i] = size == 1 ? narrow.bytes[i] : size == 2 ? narrow.halves[i] : narrow.words[i];
 }
 

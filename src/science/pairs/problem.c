@@ -13,6 +13,13 @@ void require_in(struct arena *arena, weft_status status) {
         arena_leave(arena, status);
 }
 
+static const weft_array *find_number(const struct problem *problem, const char *name) {
+    for (size_t i = 0; i < problem->options.number_count; i++)
+        if (!strcmp(problem->options.numbers[i].name, name))
+            return &problem->options.numbers[i].array;
+    return NULL;
+}
+
 static weft_status check_options(const struct problem *problem) {
     const weft_pairs_options *options = &problem->options;
     if ((unsigned)options->reduce > WEFT_REDUCE_ALL)
@@ -32,16 +39,11 @@ static weft_status check_options(const struct problem *problem) {
         if (!(options->numbers[i].array.flags & WEFT_ARRAY_NUMBER))
             return FAIL(WEFT_ERROR_ARGUMENT, "'%s' must be a plain number, or else a field",
                         options->numbers[i].name);
+        if (find_number(problem, options->numbers[i].name) != &options->numbers[i].array)
+            return FAIL(WEFT_ERROR_ARGUMENT, "'%s' is given twice", options->numbers[i].name);
         TRY(array_check_description(&options->numbers[i].array));
     }
     return WEFT_OK;
-}
-
-static const weft_array *find_number(const struct problem *problem, const char *name) {
-    for (size_t i = 0; i < problem->options.number_count; i++)
-        if (!strcmp(problem->options.numbers[i].name, name))
-            return &problem->options.numbers[i].array;
-    return NULL;
 }
 
 static void add_coordinates(struct arena *arena, struct problem *problem, struct span use) {

@@ -65,7 +65,7 @@ static void join_rows(const struct run *run, uint64_t block, const void *cells) 
     uint64_t size = run->shape.demand.block, first = block * size;
     uint64_t count = MIN(size, run->region.rows - first);
     struct sum own[LARGEST_BLOCK], *sums = run->waiting ? run->waiting + first : own;
-    if (!run->region.first_column)
+    if (!run->waiting || !run->region.first_column)
         memset(sums, 0, count * sizeof *sums);
     for (uint64_t strip = 0, strips = strips_of(run); strip < strips; strip++)
         for (uint64_t i = 0; i < count; i++)

@@ -28,7 +28,7 @@ static uint32_t add(struct rewriter *w, struct node node) {
     for (unsigned i = 0; node.op != OP_PARAMETER && i < op_arity(node.op); i++)
         depends |= depends_on(w, node.operands[i]);
     uint32_t id = dag_add(&term->dag, node);
-    if (id == term->depends.count) {
+    if (id >= w->forms.count) {
         LIST_PUSH(term->dag.arena, &term->depends, (uint8_t)depends);
         bool whole = depends & ON_COLUMN || node.dtype != term->real;
         LIST_PUSH(term->dag.arena, &w->forms,
