@@ -59,7 +59,7 @@ static PyObject *compute(struct job *job, struct request *r) {
     return result;
 }
 
-static PyObject *pairs_evaluate(PyObject *module, PyObject *arguments) {
+static PyObject *pairs_evaluate(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *coordinates[3] = {NULL};
     struct request r = {.options = {sizeof r.options, .coordinates = coordinates}};
     PyObject *options;
