@@ -46,7 +46,7 @@ struct weft_program {
 };
 
 /* Allocates, compiles, folds the constants, and records the batch. Fails through the arena. */
-void program_assemble(weft_program *program, const struct blueprint *blueprint);
+void program_assemble(weft_program *program, const struct blueprint *bp);
 
 weft_status program_record(const struct program_step *steps, size_t count, weft_batch *batch);
 

@@ -63,13 +63,20 @@ static tensor_ref divided(struct build *b, tensor_ref x, tensor_ref divisor) {
     return TERM(b, OP_MULTIPLY, x, TERM(b, OP_RECIPROCAL, divisor));
 }
 
+/* Zero in place of a power that is about to be subnormal. Vector libraries leave such arguments to
+ * scalar code, and every masked score is one. */
+static tensor_ref exp_or_zero(struct build *b, tensor_ref x) {
+    tensor_ref zero = make_real(b, 0);
+    tensor_ref vanishes = TERM(b, OP_LESS, x, make_real(b, x->dtype == WEFT_F64 ? -708 : -87));
+    return TERM(b, OP_WHERE, vanishes, zero, TERM(b, OP_EXP, TERM(b, OP_WHERE, vanishes, zero, x)));
+}
+
 tensor_ref build_softmax(struct build *b) {
     tensor_ref x = widened(b);
     uint32_t axes = 1u << option_axis(b, x, -1);
     if (!tensor_count(x))
         return narrowed(b, x, 1);
-    tensor_ref powers =
-        TERM(b, OP_EXP, TERM(b, OP_SUBTRACT, x, make_reduction(b, OP_MAX, x, axes)));
+    tensor_ref powers = exp_or_zero(b, TERM(b, OP_SUBTRACT, x, make_reduction(b, OP_MAX, x, axes)));
     return narrowed(b, divided(b, powers, make_reduction(b, OP_SUM, powers, axes)), 1);
 }
 
@@ -119,8 +126,8 @@ static tensor_ref per_channel(struct build *b, tensor_ref values, tensor_ref x, 
 }
 
 tensor_ref build_batch_norm(struct build *b) {
-    enum { MEAN, VARIANCE, FACTORS, MOST = FACTORS + 2 };
-    tensor_ref x = widened(b), given[MOST] = {0};
+    enum { MEAN, VARIANCE, FACTORS };
+    tensor_ref x = widened(b), *given = ARENA_ARRAY(b->scratch, tensor_ref, b->operand_count);
     uint32_t axis = option_axis(b, x, 1);
     for (size_t i = 1; i < b->operand_count; i++)
         given[i - 1] = per_channel(b, b->operands[i], x, axis);

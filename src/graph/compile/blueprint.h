@@ -58,23 +58,23 @@ struct blueprint {
 enum { SCRATCH_ALIGNMENT = 256 };
 
 /* Fills in all after the options. Fails through the arena. */
-void blueprint_draw(struct blueprint *blueprint, const struct tensors *graph);
+void blueprint_draw(struct blueprint *bp, const struct tensors *graph);
 
 /* What one run takes, and what a device must offer for it. */
-struct work blueprint_work(const struct blueprint *blueprint);
+struct work blueprint_work(const struct blueprint *bp);
 
-static inline struct kernel_target blueprint_kernel_target(const struct blueprint *blueprint) {
-    return (struct kernel_target){blueprint->target.limits, blueprint->target.as_gpu};
+static inline struct kernel_target blueprint_kernel_target(const struct blueprint *bp) {
+    return (struct kernel_target){bp->target.limits, bp->target.as_gpu};
 }
 
 /* Its parts, in their order. */
 
 /* Takes a product into the step of a map that alone uses it, where the product's kernel can. */
-void step_absorb_product(struct blueprint *blueprint, struct graph_step *step);
+void step_absorb_product(struct blueprint *bp, struct graph_step *step);
 
 /* Makes the step of a product that stays alone. */
-void step_start_product(struct blueprint *blueprint, struct graph_step *step);
-void step_plan_product(struct blueprint *blueprint, struct graph_step *step);
-void blueprint_place_memory(struct blueprint *blueprint);
+void step_start_product(struct blueprint *bp, struct graph_step *step);
+void step_plan_product(struct blueprint *bp, struct graph_step *step);
+void blueprint_place_memory(struct blueprint *bp);
 
 #endif
