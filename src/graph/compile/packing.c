@@ -148,6 +148,8 @@ static uint64_t most_live(struct arena *arena, struct piece *const *pieces, uint
 struct packing pack_pieces(struct arena *arena, struct piece **pieces, uint32_t count,
                            uint64_t block_size) {
     enum { MOST_PLACEMENTS = 200000, MOST_TRIES = 200 };
+    if (!count)
+        return (struct packing){0};
     struct ranked *ranked = ARENA_ARRAY(arena, struct ranked, count);
     struct piece **best = ARENA_ARRAY(arena, struct piece *, count);
     uint32_t last_step = 0, tries = MIN(PLAIN_ORDERS + MOST_PLACEMENTS / (count + 1), MOST_TRIES);
