@@ -230,7 +230,8 @@ static const char *check(struct example e) {
 /* The interpreter takes every case. Devices that must compile each one take a sample. */
 static int sample(int all) {
     bool takes_all = !strcmp(test_device_id, "cpu:interp") || getenv("WEFT_TEST_FULL");
-    return takes_all ? all : MAX(all / 100, 1);
+    bool is_gpu = weft_device_get_info(test_device)->kind == WEFT_DEVICE_DISCRETE_GPU;
+    return takes_all ? all : MAX(all / (is_gpu ? 30 : 100), 1);
 }
 
 /* PoCL takes seconds over each kernel, so it gets only one of each form. */
@@ -283,16 +284,18 @@ static void test_tilings_and_parts(void **state) {
     skip_on_pocl();
     static const struct method methods[] = {
         {{16, 32, 32, 4, 4, 4}, .part = 32},
+        {{64, 128, 16, 8, 8, 1}},
+        {{64, 64, 16, 8, 4, 1}},
         {{32, 32, 8, 4, 4, 1}},
         {{128, 64, 8, 8, 8, 1}},
-        {{64, 64, 16, 8, 4, 2}},
         {{16, 16, 16, 4, 4, 4}, .part = 16},
-        {{128, 128, 8, 8, 8, 1}},
+        {{16, 32, 32, 4, 4, 8}},
     };
     uint64_t seed = 2;
     for (int i = 0; i < sample(100); i++) {
         struct example e = random_example(&seed);
         e.method = &methods[(size_t)i % COUNT_OF(methods)];
+        e.epilogue |= i < 3;
         e.m += i % 5 ? 0 : 128;
         e.k += i % 3 ? 0 : 64;
         if (dtype_bits(e.dtype) == 64 && strcmp(test_device_id, "cpu:interp") != 0)

@@ -245,25 +245,40 @@ static void write_join(struct tiles *x) {
         t->rows, wide, wide, wide);
 }
 
-static void write_results(struct tiles *x) {
+/* Finishes an invocation's run number `index`, or leaves it for the join. */
+static void write_result(struct tiles *x, const char *index, const char *sums) {
     struct product_writer *w = &x->w;
-    const struct tiling *t = x->t;
-    uint32_t wide = t->columns / RUN;
-    if (t->slices > 1)
+    const struct tile *a = &x->sides[PRODUCT_A], *b = &x->sides[PRODUCT_B];
+    uint32_t across = b->own / RUN, wide = b->lines / RUN;
+    const char *row = FORMAT(w, "(own_a + %s / %u * %u) * 4 + %s / %u %% 4", index, across * RUN,
+                             a->owners, index, across);
+    const char *run = FORMAT(w, "own_b + %s %% %u * %u", index, across, b->owners);
+    if (x->t->slices > 1)
+        PUT(w, "    tiles[(slice * %u + %s) * %u + %s] = %s;\n", a->lines, row, wide, run, sums);
+    else
+        PUT(w, "    finish_run(batch, tile_a * %u + %s, tile_b * %u + %s, %s);\n", a->lines, row,
+            wide, run, sums);
+}
+
+/* An epilogue that calls a function such as erf is far too long to be written for each sum. */
+static void write_results(struct tiles *x) {
+    enum { MOST_UNROLLED = 4 };
+    struct product_writer *w = &x->w;
+    uint32_t across = x->t->thread_columns / RUN, count = x->t->thread_rows * across;
+    if (x->t->slices == 1 && w->problem->epilogue && count > MOST_UNROLLED) {
+        PUT(w, "    var totals = array(");
+        for (uint32_t i = 0; i < count; i++)
+            PUT(w, "sums%u_%u, ", i / across, i % across);
+        PUT(w, ");\n    for (var i = 0u; i < %u; i++) {\n    ", count);
+        write_result(x, "i", "totals[i]");
+        PUT(w, "    }\n");
+        return;
+    }
+    if (x->t->slices > 1)
         PUT(w, "    workgroupBarrier();\n");
-    for (uint32_t i = 0; i < t->thread_rows; i++)
-        for (uint32_t j = 0; j < t->thread_columns / RUN; j++) {
-            const char *row =
-                FORMAT(w, "own_a * 4 + %u", i / RUN * RUN * (t->rows / t->thread_rows) + i % RUN);
-            const char *run = FORMAT(w, "own_b + %u", j * (t->columns / t->thread_columns));
-            if (t->slices > 1)
-                PUT(w, "    tiles[(slice * %u + %s) * %u + %s] = sums%u_%u;\n", t->rows, row, wide,
-                    run, i, j);
-            else
-                PUT(w, "    finish_run(batch, tile_a * %u + %s, tile_b * %u + %s, sums%u_%u);\n",
-                    t->rows, row, wide, run, i, j);
-        }
-    if (t->slices > 1)
+    for (uint32_t i = 0; i < count; i++)
+        write_result(x, FORMAT(w, "%uu", i), FORMAT(w, "sums%u_%u", i / across, i % across));
+    if (x->t->slices > 1)
         write_join(x);
 }
 
