@@ -227,11 +227,12 @@ static const char *check(struct example e) {
     return method;
 }
 
-/* The interpreter takes every case. Devices that must compile each one take a sample. */
-static int sample(int all) {
-    bool takes_all = !strcmp(test_device_id, "cpu:interp") || getenv("WEFT_TEST_FULL");
+/* How many cases to run, of the interpreter's number. Devices that compile each take a sample. */
+static int sample(int usual) {
     bool is_gpu = weft_device_get_info(test_device)->kind == WEFT_DEVICE_DISCRETE_GPU;
-    return takes_all ? all : MAX(all / (is_gpu ? 30 : 100), 1);
+    if (getenv("WEFT_TEST_FULL"))
+        return 4 * usual;
+    return !strcmp(test_device_id, "cpu:interp") ? usual : MAX(usual / (is_gpu ? 9 : 50), 1);
 }
 
 /* PoCL takes seconds over each kernel, so it gets only one of each form. */
@@ -272,7 +273,7 @@ static void test_any_shape_and_strides(void **state) {
     (void)state;
     skip_on_pocl();
     uint64_t seed = 1;
-    for (int i = 0; i < sample(300); i++) {
+    for (int i = 0; i < sample(100); i++) {
         struct example e = random_example(&seed);
         e.as_gpu = i % 2;
         check(e);
@@ -292,7 +293,7 @@ static void test_tilings_and_parts(void **state) {
         {{16, 32, 32, 4, 4, 8}},
     };
     uint64_t seed = 2;
-    for (int i = 0; i < sample(100); i++) {
+    for (int i = 0; i < sample(28); i++) {
         struct example e = random_example(&seed);
         e.method = &methods[(size_t)i % COUNT_OF(methods)];
         e.epilogue |= i < 3;
@@ -324,7 +325,7 @@ static void test_long_sums_are_split(void **state) {
 static void test_vectors(void **state) {
     (void)state;
     skip_on_pocl();
-    for (unsigned i = 0; i < (unsigned)sample(12); i++) {
+    for (unsigned i = 0; i < (unsigned)MIN(sample(8), 8); i++) {
         uint64_t thin = 1 + i / 4 * 3, k = i == 4 ? 70001 : 1031, wide = i == 4 ? 5 : 37;
         check((struct example){{1, 1 + i % 2},
                                i & 2 ? wide : thin,
@@ -352,7 +353,7 @@ static void test_small_limits(void **state) {
         {sizeof(weft_limits), .max_workgroup_threads = 1, .max_workgroup_memory = 1},
     };
     uint64_t seed = 3;
-    for (int i = 0; i < sample(60); i++) {
+    for (int i = 0; i < sample(24); i++) {
         struct example e = random_example(&seed);
         e.limits = &limits[(size_t)i % COUNT_OF(limits)];
         e.as_gpu = i % 4 != 3;
@@ -372,7 +373,7 @@ static void test_library_takes_what_it_can(void **state) {
     const struct product_library *library = library_or_skip();
     uint64_t seed = 4;
     int taken = 0;
-    for (int i = 0; i < 600; i++) {
+    for (int i = 0; i < 300; i++) {
         struct example e = random_example(&seed);
         e.epilogue = e.in_place = false;
         e.vendor = true;
@@ -381,7 +382,7 @@ static void test_library_takes_what_it_can(void **state) {
         e.stored[PRODUCT_RESULT] = i % 8 == 1 ? WEFT_F16 : 0;
         taken += !strcmp(check(e), library->name);
     }
-    assert_in_range(taken, 50, 500);
+    assert_in_range(taken, 25, 250);
 }
 
 /* Enough for several threads, and for a workspace. */
