@@ -35,7 +35,7 @@ class Builder:
         return self.weights[f"{name}.weight"].T, self.weights[f"{name}.bias"]
 
     def add_norm(self, x: str, skip: str, name: str, *bias: Floats) -> str:
-        operands = x, skip, *self.pair(f"{name}.LayerNorm"), *bias
+        operands: list[str | Floats] = [x, skip, *self.pair(f"{name}.LayerNorm"), *bias]
         epsilon = CONFIG["layer_norm_eps"]
         return self.add("SkipLayerNormalization", *operands, domain=FUSED, epsilon=epsilon)
 
@@ -59,8 +59,8 @@ class Builder:
             self.weights[f"embeddings.{table}_embeddings.weight"]
             for table in ("word", "position", "token_type")
         )
-        places = self.name_of(places[None, : shape[1]] + kinds[0])
-        x = self.add_norm(self.add("Gather", words, "ids"), places, "embeddings")
+        offsets = self.name_of(places[None, : shape[1]] + kinds[0])
+        x = self.add_norm(self.add("Gather", words, "ids"), offsets, "embeddings")
         mask = self.add("Cast", "mask", to=types.INT32)
         for index in range(int(CONFIG["num_hidden_layers"])):
             x = self.layer(x, mask, f"encoder.layer.{index}")

@@ -22,7 +22,7 @@ Axes: TypeAlias = int | Sequence[int]
 def as_integers(values: SupportsIndex | Sequence[SupportsIndex]) -> tuple[int, ...]:
     if np.iterable(values):
         return tuple(map(operator.index, values))
-    return (operator.index(values),)  # type: ignore[arg-type]
+    return (operator.index(values),)
 
 
 def _spread(arguments: tuple[Any, ...]) -> tuple[int, ...]:
