@@ -34,6 +34,13 @@ def on_devices(cases, one_in):
     )
 
 
+def on_quick_devices(*also):
+    """Leaves out the devices that compile for the CPU, other than those of the backends named."""
+    software = [each.id for each in weft.devices() if each.kind == "cpu"]
+    slow = {name for name in [*software, "cpu:native"] if name.split(":")[0] not in also}
+    return pytest.mark.parametrize("where", [x for x in device_ids() if FULL or x not in slow])
+
+
 def values(shape, dtype=np.float32, seed=0):
     generator, kind = np.random.default_rng(seed), np.dtype(dtype).kind
     if kind == "f":

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from graphs import INTERPRETER, assert_close, build, check, values
+from graphs import INTERPRETER, assert_close, build, check, on_quick_devices, values
 
 import weft
 from weft import ops
@@ -179,7 +179,9 @@ def test_a_float_is_not_cut_to_fit_an_integer_input():
         program({"x0": [1.5, 2]})
 
 
-def test_device_arrays_stay_on_the_device(device):
+@on_quick_devices("vulkan")
+def test_device_arrays_stay_on_the_device(where):
+    device = weft.Device(where)
     program = doubler(device)
     first = program({"x": device.array(X.T).T, "gain": 2})
     assert isinstance(first, weft.DeviceArray)

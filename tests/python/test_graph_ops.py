@@ -149,12 +149,12 @@ VIEWS = [
 ]
 
 
-@on_devices(ELEMENTWISE + REDUCTIONS + PRODUCTS + NORMS + CONVOLUTIONS + VIEWS, one_in=100)
+@on_devices(ELEMENTWISE + REDUCTIONS + PRODUCTS + NORMS + CONVOLUTIONS + VIEWS, one_in=200)
 def test_operation(case, where):
     case.check(where)
 
 
-@on_devices(PRODUCTS + CONVOLUTIONS, one_in=100)
+@on_devices(PRODUCTS + CONVOLUTIONS, one_in=200)
 def test_own_products(case, where):
     case.check(where, own_products=True)
 

@@ -6,7 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from graphs import INTERPRETER, assert_close, build, check, compile_or_skip, like, values
+from graphs import (
+    INTERPRETER,
+    assert_close,
+    build,
+    check,
+    compile_or_skip,
+    like,
+    on_quick_devices,
+    values,
+)
 
 import weft
 
@@ -189,10 +198,11 @@ def test_threads_may_share_a_program():
             assert_close(square, (VECTOR + turn) ** 2, 0)
 
 
-def test_half_weights_are_summed_in_f32(device):
+@on_quick_devices("vulkan")
+def test_half_weights_are_summed_in_f32(where):
     weights = np.full((4099, 8), 1 + 2.0**-12, np.float32)  # f16 holds neither this nor the sum
     graph, inputs = build(lambda m, x: x @ weights, [np.ones((3, 4099), np.float32)])
-    program = compile_or_skip(graph, device, half_weights=True)
+    program = compile_or_skip(graph, where, half_weights=True)
     right = 4099 if "f16" in program.device.info.features else 4099 * weights[0, 0]
     assert_close(program(inputs), np.full((3, 8), right, np.float32), 4)
 
@@ -211,14 +221,15 @@ override width: u32;
 }"""
 
 
-def test_a_kernel_is_a_node(device):
+@on_quick_devices("vulkan")
+def test_a_kernel_is_a_node(where):
     graph = weft.Graph()
     x = graph.input("x", ROWS.shape)
     start = (x * 2).T
     kernel = weft.Kernel(PREFIX_SUMS, overrides={"width": 13})
     after = graph.dispatch(kernel, {"x": x.T, "sums": start, "first": 3}, threads=64)
     graph.output("y", after["sums"] - 0.5 * start)
-    program = compile_or_skip(graph, device)
+    program = compile_or_skip(graph, where)
     for _ in range(2):
         assert_close(program({"x": ROWS}), 3 + np.cumsum(ROWS.T, axis=1) + ROWS.T)
 

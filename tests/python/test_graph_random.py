@@ -126,7 +126,7 @@ def random_graph(seed):
     return function, inputs
 
 
-@on_devices(range(600 if FULL else 120), one_in=100)
+@on_devices(range(600 if FULL else 100), one_in=60)
 def test_passes_change_no_result(case, where):
     function, arrays = random_graph(case)
     graph, inputs = build(function, arrays)

@@ -8,7 +8,7 @@ from pathlib import Path
 import graph_reference as reference
 import numpy as np
 import pytest
-from graphs import compile_or_skip, values
+from graphs import compile_or_skip, on_quick_devices, values
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 sys.path.insert(0, str(EXAMPLES))
@@ -69,11 +69,12 @@ def small_encoder(width=24, wide=40, layers=2):
     return minilm.Encoder(config, weights)
 
 
-def test_padded_batches_of_a_small_model(device):
+@on_quick_devices("vulkan")
+def test_padded_batches_of_a_small_model(where):
     encoder, lengths = small_encoder(), np.array([13, 1, 7, 12, 2])
     ids = np.random.default_rng(0).integers(0, 50, (5, 13))
     tokens = {"ids": ids, "mask": (np.arange(13) < lengths[:, None]).astype(np.int64)}
-    program = compile_or_skip(encoder.graph(3, 13), device)
+    program = compile_or_skip(encoder.graph(3, 13), where)
     np.testing.assert_allclose(minilm.embed(program, tokens), expected(encoder, tokens), atol=1e-5)
 
 
