@@ -45,16 +45,32 @@ unsigned pool_size(void) {
     return size;
 }
 
-/* Returns with the lock held. */
-static void wait_until(atomic_uint *counter, bool nonzero, pthread_cond_t *signal) {
-    double give_up = clock_seconds() + spin_seconds;
-    while ((atomic_load_explicit(counter, memory_order_relaxed) != 0) != nonzero &&
-           clock_seconds() < give_up) {
+static void relax(void) {
 #ifdef __x86_64__
-        __builtin_ia32_pause();
+    __builtin_ia32_pause();
 #endif
-    }
+}
+
+/* All threads want the lock at once, and hold it for far less time than a sleep takes. */
+static void lock_pool(void) {
+    enum { TRIES = 256 };
+    for (int i = 0; i < TRIES; i++, relax())
+        if (pthread_mutex_trylock(&pool.lock) == 0)
+            return;
     pthread_mutex_lock(&pool.lock);
+}
+
+/* Returns with the lock held. A thread that finds the job full spins on for the next. */
+static void wait_until(atomic_uint *counter, bool nonzero, pthread_cond_t *signal) {
+    for (double give_up = clock_seconds() + spin_seconds; clock_seconds() < give_up; relax()) {
+        if ((atomic_load_explicit(counter, memory_order_relaxed) != 0) != nonzero ||
+            pthread_mutex_trylock(&pool.lock) != 0)
+            continue;
+        if ((*counter != 0) == nonzero)
+            return;
+        pthread_mutex_unlock(&pool.lock);
+    }
+    lock_pool();
     while ((*counter != 0) != nonzero)
         pthread_cond_wait(signal, &pool.lock);
 }
@@ -69,7 +85,7 @@ static void *serve(void *unused) {
 
         pool.work(pool.context, worker);
 
-        pthread_mutex_lock(&pool.lock);
+        lock_pool();
         if (--pool.working == 0)
             pthread_cond_signal(&pool.job_finished);
         pthread_mutex_unlock(&pool.lock);
@@ -85,7 +101,7 @@ static void start_threads(unsigned wanted) {
 }
 
 static bool post(unsigned helpers, void (*work)(void *context, unsigned worker), void *context) {
-    pthread_mutex_lock(&pool.lock);
+    lock_pool();
     bool vacant = !pool.busy;
     if (vacant) {
         if (pool.started < helpers)
@@ -107,7 +123,7 @@ void pool_run(unsigned threads, void (*work)(void *context, unsigned worker), vo
     work(context, 0);
     if (!posted)
         return;
-    pthread_mutex_lock(&pool.lock);
+    lock_pool();
     pool.vacancies = 0;
     pthread_mutex_unlock(&pool.lock);
     wait_until(&pool.working, false, &pool.job_finished);
