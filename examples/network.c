@@ -47,7 +47,7 @@ int main(void) {
     int wrong = 0;
     for (int pair = 0; pair < 4; pair++) {
         int a = pair >> 1, b = pair & 1;
-        float bits[2] = {(float)a, (float)b}, odds[2];
+        float bits[2] = {(float)a, (float)b}, odds[2] = {0};
         weft_operand input = {"bits", weft_array_on_host(WEFT_F32, bits, 2)};
         weft_operand output = {"odds", weft_array_on_host(WEFT_F32, odds, 2)};
         check(weft_program_run(program, &input, 1, &output, 1));

@@ -1,9 +1,9 @@
 /* Building graphs, for _graph.py. A tensor comes back as (id, shape, dtype). */
 #include "job.h"
 #include "kernel.h"
+#include "program.h"
 
 DEFINE_HANDLE(graph)
-DEFINE_HANDLE(program)
 
 static PyObject *graph_create(PyObject *module, PyObject *unused) {
     weft_graph *graph;

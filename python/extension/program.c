@@ -1,7 +1,7 @@
 /* Running compiled graphs, for _program.py. */
-#include "job.h"
+#include "program.h"
 
-DEFINE_HANDLE(program)
+#include "job.h"
 
 enum { INLINE_OPERANDS = 8 };
 

@@ -82,7 +82,7 @@ class Graph:
         return tensor._id
 
     def input(self, name: str, shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Tensor:
-        """A tensor that each run gives. Its dtype is a float, int32, int64 or bool."""
+        """A tensor that each run gives."""
         return Tensor(self, *self._locked(_core.graph_input, name, dtype, _packed_sizes(shape)))
 
     def constant(self, value: ArrayLike) -> Tensor:
