@@ -222,7 +222,7 @@ static PyObject *name_outputs(struct call *call) {
 static PyObject *evaluate_named(struct call *call) {
     PyObject *given = name_outputs(call), *name, *array;
     PyObject *results = given && describe(call) ? PyDict_New() : NULL;
-    if (!job_keep(&call->job, results))
+    if (!results || !job_keep(&call->job, results))
         return NULL;
     weft_operand *output = call->outputs.items;
     for (Py_ssize_t place = 0; PyDict_Next(given, &place, &name, &array); output++) {
