@@ -100,8 +100,6 @@ static void rows_of_every_tiling(void **state) {
 static void rows_within_low_limits(void **state) {
     (void)state;
     need_features(WEFT_FEATURE_I64);
-    if (!compiles_quickly())
-        return;
     check_shape((uint64_t[]){5, 400, 1},
                 WEFT_OPTIONS(weft_limits, .max_workgroup_threads = 6, .max_bindings = 3,
                              .max_workgroup_memory = 64, .max_buffer_size = 8192));
