@@ -98,7 +98,7 @@ weft_status number_to_element(struct number number, weft_dtype dtype, bool trunc
                     number_to_text(number).string, weft_dtype_name(dtype));
     if (is_real && !truncates)
         return FAIL(WEFT_ERROR_ARGUMENT,
-                    "a power of integers gave %s where %s is needed; write its base as a float",
+                    "an integer grew too large and became the float %s, where %s is needed",
                     number_to_text(number).string, weft_dtype_name(dtype));
     *out_element = (uint64_t)(whole & (value_count(dtype) - 1));
     return WEFT_OK;
@@ -141,4 +141,18 @@ weft_status numbers_evaluate(const struct dag *dag, const weft_array *const *inp
             TRY(evaluate_node(node, inputs, values, &values[id]));
     }
     return WEFT_OK;
+}
+
+bool numbers_keep_kinds(const struct dag *dag, const weft_array *const *inputs,
+                        struct number *values) {
+    LIST_FOR (id, &dag->nodes) {
+        const struct node *node = dag_node(dag, id);
+        if (node->dtype)
+            continue;
+        if (evaluate_node(node, inputs, values, &values[id]) != WEFT_OK)
+            return true; /* the evaluation will say why */
+        if (number_is_sampled_power(node) && values[id].kind != node->payload)
+            return false;
+    }
+    return true;
 }

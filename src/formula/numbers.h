@@ -28,6 +28,16 @@ struct number {
 weft_status numbers_evaluate(const struct dag *dag, const weft_array *const *inputs,
                              struct number *values);
 
+/* Whether a node is a power of integers that was typed for one call's values. Its payload is the
+ * kind that they gave. */
+static inline bool number_is_sampled_power(const struct node *node) {
+    return node->op == OP_POWER && !node->dtype && node->payload;
+}
+
+/* Whether these inputs give each such power the same kind. Otherwise as numbers_evaluate(). */
+bool numbers_keep_kinds(const struct dag *dag, const weft_array *const *inputs,
+                        struct number *values);
+
 static inline struct number number_integer(wide_integer value) {
     return (struct number){NUMBER_INTEGER, .integer = value};
 }

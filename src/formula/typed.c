@@ -16,7 +16,7 @@ static uint32_t type_input(struct job *job, uint32_t index) {
         return type_literal(&job->typer,
                             number_real(job->expression->inputs.items[index].default_value));
     if (type.role == ROLE_NUMBER)
-        return type_number(&job->typer, index, number_kind_of(type.dtype));
+        return type_number(&job->typer, index, number_from_array(job->request->samples[index]));
     return type_array(&job->typer, index, type.dtype, type.role == ROLE_ARRAY);
 }
 

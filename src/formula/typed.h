@@ -37,6 +37,9 @@ struct typed_request {
     const uint32_t *outputs;         /* indices of the expression's outputs */
     uint32_t output_count;
     bool narrow; /* f32 stands in for f64 in every node, inputs too */
+    /* An array for each input that is a number. Powers alone take a type from their values: see
+     * numbers_keep_kinds(). */
+    const weft_array *const *samples;
 };
 
 struct typed_output {

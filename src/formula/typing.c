@@ -46,13 +46,16 @@ static uint32_t add_with_fact(struct typer *typer, struct node node, struct plai
     return id;
 }
 
-static struct plain_fact fact_of_operation(struct typer *typer, const struct node *node) {
-    struct plain_fact fact = {.known = true};
+/* A power of integers is a real if its exponent is negative, so its kind is taken from the samples,
+ * and its node records that. */
+static struct plain_fact fact_of_operation(struct typer *typer, struct node *node) {
+    struct plain_fact fact = {.known = true, .sampled = true};
     struct number values[MAX_OPERANDS] = {0};
     for (unsigned i = 0; i < op_arity(node->op); i++) {
         const struct plain_fact *operand = &typer->facts.items[node->operands[i]];
         values[i] = operand->value;
         fact.known &= operand->known;
+        fact.sampled &= operand->known || operand->sampled;
         if (i || node->op != OP_WHERE)
             fact.kind = MAX(fact.kind, operand->kind);
     }
@@ -61,12 +64,18 @@ static struct plain_fact fact_of_operation(struct typer *typer, const struct nod
         leave_unless_ok(typer, number_apply(node->op, values, &fact.value));
         fact.kind = fact.value.kind;
     }
+    fact.sampled =
+        fact.sampled && !fact.known && number_apply(node->op, values, &fact.value) == WEFT_OK;
+    if (fact.sampled && node->op == OP_POWER && fact.kind == NUMBER_INTEGER)
+        node->payload = fact.kind = fact.value.kind;
     return fact;
 }
 
 uint32_t typer_add(struct typer *typer, struct node node) {
-    if (!node.dtype)
-        return add_with_fact(typer, node, fact_of_operation(typer, &node));
+    if (!node.dtype) {
+        struct plain_fact fact = fact_of_operation(typer, &node);
+        return add_with_fact(typer, node, fact);
+    }
     bool one_value = (op_is_reduction(node.op) && !node.reduction.has_axis) || node.op == OP_COUNT;
     for (unsigned i = 0; !one_value && i < op_arity(node.op); i++)
         node.varies |= dag_node(&typer->dag, node.operands[i])->varies;
@@ -77,9 +86,9 @@ uint32_t type_array(struct typer *typer, uint32_t input, weft_dtype dtype, bool 
     return typer_add(typer, (struct node){OP_INPUT, (uint8_t)dtype, varies, .payload = input});
 }
 
-uint32_t type_number(struct typer *typer, uint32_t input, enum number_kind kind) {
+uint32_t type_number(struct typer *typer, uint32_t input, struct number sample) {
     return add_with_fact(typer, (struct node){OP_INPUT, .payload = input},
-                         (struct plain_fact){kind});
+                         (struct plain_fact){sample.kind, .value = sample, .sampled = true});
 }
 
 uint32_t type_literal(struct typer *typer, struct number value) {

@@ -16,6 +16,7 @@ struct plain_fact {
     enum number_kind kind;
     bool known;
     struct number value;
+    bool sampled; /* not known, but `value` is that of the call being typed */
 };
 
 /* Start one as {.dag.arena = arena}. All that takes it fails through that arena. */
@@ -30,7 +31,7 @@ weft_dtype promote(weft_dtype a, weft_dtype b);
 
 /* Each returns a node of the typer's DAG. */
 uint32_t type_array(struct typer *typer, uint32_t input, weft_dtype dtype, bool varies);
-uint32_t type_number(struct typer *typer, uint32_t input, enum number_kind kind);
+uint32_t type_number(struct typer *typer, uint32_t input, struct number sample);
 uint32_t type_literal(struct typer *typer, struct number value);
 
 /* Takes an operation, cast or reduction as it is written, with operands in the typer's DAG. */

@@ -114,7 +114,8 @@ static void values_that_numpy_refuses_fail_the_call(void **state) {
                  "256 is out of bounds for u8");
     assert_fails(CHECK("i32 2", "i64=-1", {"x ** y", "i32 0"}), refused, "negative integer powers");
     assert_fails(CHECK("i32 2", "i32 -1", {"x ** y", "i32 0"}), refused, "negative integer powers");
-    assert_fails(CHECK("i32 2", "i64=-1", {"x * 2 ** y", "i32 0"}), refused, "base as a float");
+    assert_fails(CHECK("i32 2", "i64=1", {"x + (y << 130) % 5", "i32 0"}), refused,
+                 "grew too large");
     assert_fails(CHECK("i32 2", "f32 nan", {"x + i32(nanargmax(y))", "i32 0"}), refused, "are NaN");
 }
 

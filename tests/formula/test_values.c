@@ -72,6 +72,26 @@ static void known_answers(void **state) {
         }
 }
 
+/* One formula serves both signs in turn, as a slider would drive it. */
+static void a_power_of_whole_numbers_has_pythons_type(void **state) {
+    (void)state;
+    weft_formula *formula = create("k * 2^(3 - n)");
+    int32_t k[] = {3, -5}, whole[2];
+    double real[2];
+    for (int turn = 0; turn < 12; turn++) {
+        weft_array n = {WEFT_I64, WEFT_ARRAY_NUMBER, .number.integer = turn % 6};
+        weft_operand inputs[] = {{"k", weft_array_on_host(WEFT_I32, k, 2)}, {"n", n}}, result = {0};
+        bool negative = n.number.integer > 3;
+        assert_ok(weft_formula_describe(formula, inputs, 2, &result, 1, NULL));
+        assert_int_equal(result.array.dtype, negative ? WEFT_F64 : WEFT_I32);
+        result.array.data = negative ? (void *)real : whole;
+        assert_ok(run(formula, result.array, inputs, 2));
+        for (int i = 0; i < 2; i++)
+            assert_true((negative ? real[i] : whole[i]) == ldexp(k[i], 3 - turn % 6));
+    }
+    weft_formula_release(formula);
+}
+
 static void each_operation_has_its_operands_precision(void **state) {
     (void)state;
     float narrow[] = {16777216}, out32[1];
@@ -264,6 +284,7 @@ static void products_are_not_fused_into_sums(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_answers),
+        cmocka_unit_test(a_power_of_whole_numbers_has_pythons_type),
         cmocka_unit_test(each_operation_has_its_operands_precision),
         cmocka_unit_test(constants_keep_every_bit),
         cmocka_unit_test(a_scalar_half_is_a_square_root),

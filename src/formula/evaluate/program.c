@@ -17,6 +17,7 @@ static void find_levels(struct program *program) {
         }
         program->levels[id] += op_is_reduction(node->op);
         program->has_numbers |= !node->dtype;
+        program->has_sampled_power |= number_is_sampled_power(node);
         if (node->op == OP_INPUT && node->dtype)
             LIST_PUSH(&program->arena, &program->inputs, id);
     }
@@ -79,7 +80,7 @@ static void fill_program(void *context) {
     program->requested =
         arena_copy(arena, call->requested, call->output_count * sizeof *call->requested);
     struct typed_request request = {call->types, call->requested, call->output_count,
-                                    creation->narrow};
+                                    creation->narrow, call->inputs};
     program->typed = typed_formula_create(arena, call->expression, &request);
     program->dag = &program->typed->dag;
     program->levels = ARENA_ARRAY(arena, uint16_t, program->dag->nodes.count);
@@ -116,7 +117,9 @@ bool program_fits(const struct program *program, const struct call *call) {
            !memcmp(program->requested, call->requested,
                    call->output_count * sizeof *call->requested) &&
            !memcmp(program->types, call->types,
-                   call->expression->inputs.count * sizeof *call->types);
+                   call->expression->inputs.count * sizeof *call->types) &&
+           (!program->has_sampled_power ||
+            numbers_keep_kinds(program->dag, call->inputs, program->values));
 }
 
 struct body_request {

@@ -41,6 +41,7 @@ struct program {
     uint16_t *levels;          /* for each node: the most reductions that lead to it */
     bool *is_operand;          /* for each node */
     bool has_numbers;
+    bool has_sampled_power; /* so it fits only some values of its numbers */
     LIST(struct body *) bodies;
     struct history history;
 

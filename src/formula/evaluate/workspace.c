@@ -75,6 +75,9 @@ static weft_status put_program_first(struct workspace *workspace, bool narrow) {
 
 weft_status workspace_program(struct workspace *workspace, bool narrow,
                               struct program **out_program) {
+    const struct program *latest = workspace->programs[0];
+    if (workspace->call.is_known && latest->has_sampled_power)
+        workspace->call.is_known = program_fits(latest, &workspace->call);
     if (!workspace->call.is_known) {
         TRY(put_program_first(workspace, narrow));
         workspace->programs[0]->repeat.device = 0;

@@ -151,7 +151,8 @@ static const struct typed_formula *type_formula(struct arena *arena, const struc
             types[i] = (struct input_type){ROLE_ARRAY, (uint8_t)real};
     }
     const struct typed_formula *typed = typed_formula_create(
-        arena, expression, &(struct typed_request){types, &expression->value, 1, real == WEFT_F32});
+        arena, expression,
+        &(struct typed_request){types, &expression->value, 1, real == WEFT_F32, problem->numbers});
     if (typed->check_count)
         arena_fail(arena, WEFT_ERROR_UNSUPPORTED, "a pair's formula cannot check that %s",
                    typed->checks[0].message);
