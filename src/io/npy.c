@@ -19,6 +19,14 @@ static const char *const type_codes[DTYPE_COUNT] = {
     [WEFT_U64] = "u8",  [WEFT_F16] = "f2", [WEFT_F32] = "f4", [WEFT_F64] = "f8",
 };
 
+/* The format allows whatever numpy.dtype() takes, so other writers may use a letter or a name. */
+static const char *const other_codes[DTYPE_COUNT][2] = {
+    [WEFT_BOOL] = {"?", "bool"},   [WEFT_I8] = {"b", "int8"},     [WEFT_U8] = {"B", "uint8"},
+    [WEFT_I16] = {"h", "int16"},   [WEFT_U16] = {"H", "uint16"},  [WEFT_I32] = {"i", "int32"},
+    [WEFT_U32] = {"I", "uint32"},  [WEFT_I64] = {"q", "int64"},   [WEFT_U64] = {"Q", "uint64"},
+    [WEFT_F16] = {"e", "float16"}, [WEFT_F32] = {"f", "float32"}, [WEFT_F64] = {"d", "float64"},
+};
+
 struct reader {
     const char *file, *at, *end;
     weft_array *array;
@@ -86,11 +94,13 @@ static weft_status read_descr(struct reader *reader) {
     char order = descr.string[0];
     const char *code = descr.string + (order && strchr("<>|=", order));
     for (int dtype = WEFT_BOOL; dtype < DTYPE_COUNT; dtype++)
-        if (!strcmp(code, type_codes[dtype]))
+        if (!strcmp(code, type_codes[dtype]) || !strcmp(code, other_codes[dtype][0]) ||
+            !strcmp(code, other_codes[dtype][1]))
             reader->array->dtype = (weft_dtype)dtype;
     if (!reader->array->dtype)
         return refuse_elements(code, descr.string);
-    if ((order == '<' || order == '>') && order != native_order && code[1] != '1')
+    if ((order == '<' || order == '>') && order != native_order &&
+        weft_dtype_size(reader->array->dtype) > 1)
         reader->array->flags = WEFT_ARRAY_SWAPPED;
     return WEFT_OK;
 }

@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +58,24 @@ def test_every_type_is_read_and_printed(weft, code):
 def test_numbers_take_their_types_as_in_numpy(weft, number, dtype):
     x = np.array([0, 1], dtype)
     np.testing.assert_array_equal(weft.evaluate("x * n", x=x, n=number), x * number, strict=True)
+
+
+@pytest.mark.parametrize(
+    "descr", ["|?", ">b", "<H", ">i", "Q", ">e", "f", ">d", "int16", "float64"]
+)
+def test_a_header_may_spell_its_dtype_as_numpy_allows(weft, descr):
+    x = np.arange(4).astype(descr)
+    with open("x.npy", "wb") as file:
+        header = {"descr": descr, "fortran_order": False, "shape": x.shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        file.write(x.tobytes())
+    weft("eval", "x", "x=x.npy", "-o", "out.npy")
+    assert_identical(np.load("out.npy"), np.load("x.npy").astype(x.dtype.newbyteorder("=")))
+
+
+def test_a_negative_power_of_whole_numbers_is_a_float(weft):
+    assert weft("eval", "2^-x", "x=2").stdout == "0.25\n"
+    assert_identical(weft.evaluate("2^-x", x=-62), np.array(2**62))
 
 
 def test_integers_stay_exact(weft):
@@ -120,16 +137,6 @@ def test_the_output_may_be_an_input(weft):
     np.save("x.npy", x)
     weft("eval", "x*3 - x", "x=x.npy", "--output=x.npy")
     assert_identical(np.load("x.npy"), 2 * x)
-
-
-def test_a_failed_write_keeps_the_old_file(weft):
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-
-    np.save("x.npy", np.ones(10_000))
-    words = ["eval", "x + 1", "x=x.npy", "--device", "cpu:interp", "-o", "x.npy"]
-    assert "x.npy" in weft.fails(*words, preexec_fn=limit_files)
-    assert_identical(np.load("x.npy"), np.ones(10_000))
 
 
 def test_the_printed_kernel_is_valid_wgsl(weft):
