@@ -189,23 +189,26 @@ static void make_lobes(struct orbital_request *request, const weft_job_options *
     weft_mesh_release(mesh);
 }
 
-static const char *frontier_name(const weft_molecule *molecule, size_t index, weft_spin spin) {
-    static const char *const names[] = {"homo", "lumo"};
-    for (size_t i = 0, found; i < 2; i++)
-        if (weft_molecule_find_orbital(molecule, names[i], spin, &found) == WEFT_OK &&
-            found == index)
-            return names[i];
-    return "";
+static size_t orbital_or_none(const weft_molecule *molecule, const char *name, weft_spin spin) {
+    size_t found;
+    return weft_molecule_find_orbital(molecule, name, spin, &found) == WEFT_OK ? found : SIZE_MAX;
 }
 
 static void list_orbitals(const struct orbital_request *request) {
+    size_t homo[2], lumo[2];
+    for (weft_spin spin = WEFT_SPIN_ALPHA; spin <= WEFT_SPIN_BETA; spin++) {
+        homo[spin] = orbital_or_none(request->molecule, "homo", spin);
+        lumo[spin] = orbital_or_none(request->molecule, "lumo", spin);
+    }
     puts("orbital  spin         energy  occupation  name  symmetry");
     for (size_t i = 0; i < request->info->orbital_count; i++) {
         const weft_orbital *orbital = &request->info->orbitals[i];
+        const char *name = i == homo[orbital->spin]   ? "homo"
+                           : i == lumo[orbital->spin] ? "lumo"
+                                                      : "";
         printf("%7zu  %-5s  %12.6f  %10.6f  %-4s  %s\n", i + 1,
                orbital->spin == WEFT_SPIN_BETA ? "beta" : "alpha", orbital->energy,
-               orbital->occupation, frontier_name(request->molecule, i, orbital->spin),
-               orbital->symmetry);
+               orbital->occupation, name, orbital->symmetry);
     }
 }
 
