@@ -57,7 +57,12 @@ static struct field open_npy(const struct arguments *arguments) {
     double steps[3];
     read_triple("--spacing", spacing ? spacing : "1", steps);
     read_triple("--origin", origin ? origin : "0", field.lattice.origin);
-    require(weft_npy_open(arguments->subject, &field.npy));
+    weft_status status = weft_npy_open(arguments->subject, &field.npy);
+    if (status == WEFT_ERROR_FILE && !has_extension(arguments->subject, ".npy"))
+        fail("%s\nA cube file's name must end in .cube or .cub. A Molden file goes to 'weft "
+             "orbital'.",
+             weft_last_error());
+    require(status);
     field.values = *weft_npy_get_array(field.npy);
     for (int axis = 0; axis < 3; axis++) {
         field.lattice.steps[axis][axis] = steps[axis];

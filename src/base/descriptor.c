@@ -20,6 +20,11 @@ weft_status file_fail(const char *verb, const char *path, int error) {
     return FAIL(WEFT_ERROR_FILE, "cannot %s '%s': %s", verb, path, strerror(error));
 }
 
+weft_status file_fail_for_size(size_t size) {
+    return FAIL(WEFT_ERROR_FILE, "%s (the file needs %zu MiB)", weft_last_error(),
+                (size_t)divide_up(size, 1 << 20));
+}
+
 int descriptor_named(const char *path) {
     static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
     if (!strcmp(path, "/dev/stdin"))

@@ -12,6 +12,9 @@ enum { SMALLEST_MAPPED = 256 << 10 };
 /* Records "cannot VERB 'PATH': CAUSE". */
 weft_status file_fail(const char *verb, const char *path, int error);
 
+/* Adds to that message the size of the file for which no room could be reserved. */
+weft_status file_fail_for_size(size_t size);
+
 /* The descriptor that a path such as /dev/stdout stands for, or -1. Opening it anew would lose the
  * position and the append mode that a shell gave it. */
 int descriptor_named(const char *path);

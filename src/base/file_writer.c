@@ -128,7 +128,8 @@ weft_status file_writer_write(struct file_writer *writer, const void *bytes, siz
 weft_status file_writer_map(struct file_writer *writer, size_t size,
                             struct file_contents *out_contents) {
     if (size >= SMALLEST_MAPPED && (writer->anonymous || writer->named)) {
-        TRY(after(writer, descriptor_reserve(writer->file, size)));
+        if (after(writer, descriptor_reserve(writer->file, size)) != WEFT_OK)
+            return file_fail_for_size(size);
         writer->image_is_file = descriptor_map(writer->file, size, MAP_SHARED, &writer->image);
     }
     if (!writer->image_is_file)

@@ -49,9 +49,10 @@ weft_status file_scratch(size_t size, struct file_contents *contents) {
         return fail_scratch();
     bool mapped =
         descriptor_reserve(file, size) && descriptor_map(file, size, MAP_SHARED, contents);
-    weft_status status = mapped ? WEFT_OK : fail_scratch();
+    if (!mapped)
+        fail_scratch();
     close(file);
-    return status;
+    return mapped ? WEFT_OK : file_fail_for_size(size);
 }
 
 weft_status file_spool_write(struct file_spool *spool, const void *bytes, size_t size) {

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 const struct backend *const backends[] = {
     &cuda_backend, &hip_backend, &vulkan_backend, &opencl_backend, &webgpu_backend,
@@ -24,7 +25,8 @@ weft_status backend_find(const char *subject, const char *name, size_t length, s
         size_t used = strlen(known);
         snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", candidate);
     }
-    if (suggestion.best)
+    /* One letter from "cpu", and the opposite of it. */
+    if (suggestion.best && strcasecmp(wanted, "gpu") != 0)
         return FAIL(WEFT_ERROR_UNAVAILABLE, "%s '%s'; did you mean '%s'?", subject, name,
                     suggestion.best);
     return FAIL(WEFT_ERROR_UNAVAILABLE, "%s '%s': the backends are %s", subject, name, known);

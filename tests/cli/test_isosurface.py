@@ -149,10 +149,12 @@ def test_only_a_picture_needs_libpng(weft, monkeypatch):
         ("f.npy --iso 1 --spacing 0", 1, "one is zero"),
         ("f.npy --iso 1 -o no/m.ply", 1, "no/m.ply"),
         ("flat.npy --iso 1", 1, "shape (3, 3)"),
+        ("f.molden --iso 1", 1, "goes to 'weft orbital'"),
         ("absent.cube --iso 1", 1, "absent.cube"),
     ],
 )
 def test_refusals(weft, words, status, fragment):
     np.save("f.npy", np.zeros((3, 3, 3)))
     np.save("flat.npy", np.zeros((3, 3)))
+    Path("f.molden").write_text("[Molden Format]\n")
     assert fragment in weft.fails("isosurface", *words.split(), status=status)

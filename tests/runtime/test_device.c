@@ -48,6 +48,7 @@ static void wrong_ids_are_explained(void **state) {
     (void)state;
     assert_refused("cdua", "no such device 'cdua'; did you mean 'cuda'?");
     assert_refused("tensor", "the backends are cuda, ");
+    assert_refused("gpu:0", "no such device 'gpu:0': the backends are");
     assert_refused("", "no such device ''");
     assert_refused("cpu:", "no such device 'cpu:'");
     assert_refused("cpu:7", "cpu:7");

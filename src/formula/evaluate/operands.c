@@ -31,8 +31,9 @@ static weft_status check_output(struct run *run, uint32_t index) {
         return FAIL(WEFT_ERROR_ARGUMENT, "it has shape %s, but the result has shape %s",
                     array_shape_text(output).string, array_shape_text(shape).string);
     if (output->dtype != typed.dtype)
-        return FAIL(WEFT_ERROR_ARGUMENT, "it holds %s, but the result is %s",
-                    weft_dtype_name(output->dtype), weft_dtype_name(typed.dtype));
+        return FAIL(WEFT_ERROR_ARGUMENT, "it holds %s, but the result is %s; %s(...) would cast it",
+                    weft_dtype_name(output->dtype), weft_dtype_name(typed.dtype),
+                    weft_dtype_name(output->dtype));
     TRY(check_memory(run, output));
     if (!weft_array_get_count(output))
         return WEFT_OK;
