@@ -27,7 +27,7 @@ static struct file_contents rewrite(weft_table *table, const weft_operand *colum
     expect(table_write(file, columns, count, &(weft_table_file_options){.source = table}) ==
            WEFT_OK);
     file_writer_release(file);
-    struct file_contents written;
+    struct file_contents written = {0};
     expect(lseek(memory, 0, SEEK_SET) == 0 && file_read(path, &written) == WEFT_OK);
     close(memory);
     return written;
