@@ -2,6 +2,7 @@
 #include "backend/cpu/kernel.h"
 #include "base/clock.h"
 #include "runtime/objects.h"
+#include "runtime/runtime.h"
 #include "support/folder.h"
 #include "support/run.h"
 #include "support/wgsl.h"
@@ -11,6 +12,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const char *const instruction_sets[] = {"portable", "avx2", "avx512"};
@@ -233,6 +235,50 @@ static void a_broken_compiler_fails_only_who_asked_for_it(void **state) {
     assert_false(becomes_native());
 }
 
+/* Has a new kernel start its compiler and never run again, as a formula in a text box may. */
+static bool start_and_forget(weft_device *device, int factor) {
+    char source[512];
+    snprintf(source, sizeof source, BUFFER("array<u32>") KERNEL("64", "o[id.x] *= %d;"), factor);
+    weft_kernel *kernel;
+    if (kernel_create_from_text(device, "forgotten", source, NULL, &kernel) != WEFT_OK)
+        return false;
+    struct cpu_kernel *own = (struct cpu_kernel *)kernel->native;
+    cpu_kernel_promote(own, 1);
+    cpu_kernel_promote(own, 1);
+    bool started = own->promotion == PROMOTION_COMPILING;
+    weft_kernel_release(kernel);
+    return started;
+}
+
+static void forgotten_compilers_do_not_pile_up(void **state) {
+    (void)state;
+    use_compiler("exit 1");
+    weft_device *device = open_device("cpu");
+    siginfo_t ended = {0};
+    for (int factor = 2; factor < 5; factor++) {
+        assert_true(start_and_forget(device, factor));
+        pid_t previous = ended.si_pid;
+        assert_int_equal(waitid(P_ALL, 0, &ended, WEXITED | WNOWAIT), 0);
+        assert_int_not_equal(ended.si_pid, previous);
+    }
+    weft_device_release(device);
+}
+
+static bool exit_while_compiling(void *context) {
+    (void)context;
+    weft_device *device;
+    exit(weft_device_open_shared("cpu", &device) != WEFT_OK || !start_and_forget(device, 2) ||
+         folder_count("cache") != 1);
+}
+
+static void a_compiler_ends_with_the_program(void **state) {
+    (void)state;
+    use_compiler("sleep 60");
+    fflush(NULL);
+    assert_child_succeeds(child_start(exit_while_compiling, NULL));
+    assert_int_equal(folder_count("cache"), 0);
+}
+
 static void an_unknown_instruction_set_is_refused(void **state) {
     (void)state;
     weft_device *device;
@@ -251,6 +297,8 @@ int main(void) {
         TEST(the_compiler_runs_once_for_a_kernel),
         TEST(a_busy_kernel_moves_to_native_code),
         TEST(a_broken_compiler_fails_only_who_asked_for_it),
+        TEST(forgotten_compilers_do_not_pile_up),
+        TEST(a_compiler_ends_with_the_program),
         TEST(an_unknown_instruction_set_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -115,7 +115,7 @@ static weft_status compile_now(struct cpu_kernel *kernel) {
     TRY(native_look_up(native));
     if (!native->function) {
         TRY(native_start(native));
-        TRY(native_finish(native, true));
+        TRY(native_finish(native));
     }
     kernel->compiled = native->function;
     return WEFT_OK;
@@ -156,11 +156,11 @@ void cpu_kernel_promote(struct cpu_kernel *kernel, double seconds) {
     } else if (kernel->promotion == PROMOTION_NOT_CACHED &&
                kernel->interpreted_seconds > compile_after) {
         kernel->promotion = PROMOTION_COMPILING;
-        status = native_start(native);
+        status = native_start_unattended(native);
     } else if (kernel->promotion == PROMOTION_COMPILING &&
                kernel->interpreted_seconds > kernel->next_poll) {
         kernel->next_poll = kernel->interpreted_seconds + poll_every;
-        status = native_finish(native, false);
+        status = native_finish(native);
     }
     /* After a failure the interpreter carries on, with the same results. */
     if (status != WEFT_OK || native->function) {

@@ -1,10 +1,12 @@
 #include "backend/cpu/native.h"
 
 #include "base/cache.h"
+#include "base/chain.h"
 #include "base/error.h"
 #include "base/library.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -30,7 +32,40 @@ struct native_build {
     struct text key;
     struct process process;
     unsigned generation; /* of the process that made `folder`, whose job it is to remove it */
+    bool unattended;
+    struct link in_unattended;
 };
+
+/* The builds that nobody waits for. Their kernels may never run again, and the devices of jobs are
+ * never closed, so others clear up after them. The lock guards the list and its processes. */
+static struct chain unattended;
+static struct fork_mutex unattended_lock;
+
+static void lock_unattended(void) {
+    if (fork_mutex_lock(&unattended_lock))
+        unattended = (struct chain){0}; /* a parent's builds are its own to end */
+}
+
+static void for_each_unattended(void (*action)(struct native_build *build)) {
+    lock_unattended();
+    for (struct link *link = unattended.first; link; link = link->next)
+        action(CHAIN_ITEM(link, struct native_build, in_unattended));
+    fork_mutex_unlock(&unattended_lock);
+}
+
+static void reap_compiler(struct native_build *build) {
+    process_poll(&build->process);
+}
+
+static void abandon(struct native_build *build) {
+    process_kill(&build->process);
+    scratch_remove(&build->folder);
+}
+
+__attribute__((destructor)) static void abandon_at_exit(void) {
+    if (unattended_lock.generation)
+        for_each_unattended(abandon);
+}
 
 weft_status native_find_compiler(struct path *compiler) {
     static const char *const usual[] = {"cc", "gcc", "clang"};
@@ -50,10 +85,14 @@ static void end_build(struct native *native) {
     struct native_build *build = native->build;
     if (!build)
         return;
-    if (build->folder.text[0] && build->generation == process_generation()) {
-        process_kill(&build->process);
-        scratch_remove(&build->folder);
+    bool is_own = build->folder.text[0] && build->generation == process_generation();
+    if (is_own && build->unattended) {
+        lock_unattended();
+        chain_remove(&unattended, &build->in_unattended);
+        fork_mutex_unlock(&unattended_lock);
     }
+    if (is_own)
+        abandon(build);
     arena_free(&build->arena);
     memory_free(build);
     native->build = NULL;
@@ -136,6 +175,25 @@ weft_status native_start(struct native *native) {
     return settle(native, start(native->build));
 }
 
+weft_status native_start_unattended(struct native *native) {
+    for_each_unattended(reap_compiler);
+    TRY(native_start(native));
+    native->build->unattended = true;
+    lock_unattended();
+    chain_append(&unattended, &native->build->in_unattended);
+    fork_mutex_unlock(&unattended_lock);
+    return WEFT_OK;
+}
+
+static enum process_state state_of(struct native_build *build) {
+    if (!build->unattended)
+        return process_wait(&build->process);
+    lock_unattended();
+    enum process_state state = process_poll(&build->process);
+    fork_mutex_unlock(&unattended_lock);
+    return state;
+}
+
 static weft_status report_failure(const struct native_build *build) {
     struct file_contents log;
     file_read(build->log_file.text, &log);
@@ -145,11 +203,11 @@ static weft_status report_failure(const struct native_build *build) {
     return WEFT_ERROR_DEVICE;
 }
 
-static weft_status finish(struct native *native, bool wait) {
+static weft_status finish(struct native *native) {
     struct native_build *build = native->build;
     if (build->generation != process_generation())
         return FAIL(WEFT_ERROR_DEVICE, "the C compiler was started before a fork");
-    enum process_state state = wait ? process_wait(&build->process) : process_poll(&build->process);
+    enum process_state state = state_of(build);
     if (state == PROCESS_RUNNING)
         return WEFT_OK;
     struct file_contents library;
@@ -162,8 +220,8 @@ static weft_status finish(struct native *native, bool wait) {
     return status;
 }
 
-weft_status native_finish(struct native *native, bool wait) {
-    return settle(native, finish(native, wait));
+weft_status native_finish(struct native *native) {
+    return settle(native, finish(native));
 }
 
 void native_release(struct native *native) {

@@ -23,7 +23,11 @@ struct native {
  * may follow. */
 weft_status native_look_up(struct native *native);
 weft_status native_start(struct native *native);
-weft_status native_finish(struct native *native, bool wait);
+weft_status native_finish(struct native *native);
+
+/* In place of native_start(). Then native_finish() does not wait for the compiler, and may be
+ * called again and again, or never. */
+weft_status native_start_unattended(struct native *native);
 
 /* Also stops a compiler that still runs. */
 void native_release(struct native *native);
