@@ -173,7 +173,33 @@ static void print_report(const weft_module *module) {
     json_close(&json, '}');
 }
 
+/* Goes on after an invalid file, so that one run shows them all. */
+static void check_several(const struct arguments *arguments) {
+    if (option_value(arguments, OPTION_JSON))
+        fail_usage("--json describes one file");
+    size_t count = arguments->operands.count + 1, invalid = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct arguments one = *arguments;
+        one.subject = i ? arguments->operands.items[i - 1] : arguments->subject;
+        weft_module *module;
+        weft_status status = load_module(&one, &module);
+        if (status == WEFT_OK || !weft_last_diagnostic()) {
+            require(status);
+            weft_module_release(module);
+        } else {
+            fprintf(stderr, "%s\n", weft_last_diagnostic()->text);
+            invalid++;
+        }
+    }
+    if (invalid)
+        fail("%zu of the %zu files %s not valid", invalid, count, invalid == 1 ? "is" : "are");
+}
+
 static void check(const struct arguments *arguments) {
+    if (arguments->operands.count) {
+        check_several(arguments);
+        return;
+    }
     weft_module *module;
     weft_status status = load_module(arguments, &module);
     if (option_value(arguments, OPTION_JSON))
@@ -184,12 +210,13 @@ static void check(const struct arguments *arguments) {
 
 const struct command check_command = {
     .name = "check",
-    .summary = "Validate a WGSL file",
-    .usage = "FILE.wgsl [--strict] [--json]",
+    .summary = "Validate WGSL files",
+    .usage = "FILE.wgsl... [--strict] [--json]",
     .details = "A valid file prints only its warnings. With --json, the output lists the "
                "diagnostics,\nentry points, overrides and bindings, and the layout of each type.\n",
     .example = "weft check kernel.wgsl --strict",
     .subject = "a WGSL file",
+    .takes_operands = true,
     .options = TAKES(STRICT) | TAKES(JSON),
     .run = check,
 };

@@ -26,6 +26,15 @@ def test_strict_refuses_extensions(weft):
     assert "<stdin>:7:" in weft.fails("check", "--strict", "-", input=SOURCE)
 
 
+def test_several_files_are_all_checked(weft):
+    for name, text in [("a", "fn f() { x = 1; }"), ("b", SOURCE), ("c", "\nfn")]:
+        Path(f"{name}.wgsl").write_text(text)
+    assert weft("check", "b.wgsl", "b.wgsl").stderr == ""
+    message = weft.fails("check", "a.wgsl", "b.wgsl", "c.wgsl")
+    assert all(part in message for part in ["a.wgsl:1:10:", "c.wgsl:2:", "2 of the 3 files"])
+    assert "one file" in weft.fails("check", "a.wgsl", "b.wgsl", "--json", status=2)
+
+
 def test_json_describes_the_module(weft):
     report = json.loads(weft("check", "-", "--json", input=SOURCE).stdout)
     assert report["valid"]
