@@ -18,27 +18,25 @@ FLOATS = [np.float16, np.float32, np.float64]
 DTYPES = [*FLOATS, np.int32, np.int64, np.bool_]
 FULL = bool(os.environ.get("WEFT_TEST_FULL"))
 INTERPRETER = "cpu:interp"
+# OpenCL on a CPU takes a second or two to compile each kernel.
+SLOWEST = {
+    each.id for each in weft.devices() if (each.backend, each.kind) == ("opencl", "software")
+}
+
+on_quick_devices = pytest.mark.parametrize(
+    "where", [name for name in device_ids() if FULL or name not in SLOWEST]
+)
 
 
 def on_devices(cases, one_in):
-    """Gives a test a `case` and `where` to run it. Devices that compile slowly get a sample."""
-    return pytest.mark.parametrize(
-        ("case", "where"),
-        [
-            (case, device)
-            for device in device_ids()
-            for case in cases
-            if FULL or device == INTERPRETER or zlib.crc32(f"{case}{device}".encode()) % one_in == 0
-        ],
-        ids=str,
-    )
+    """Gives a test a `case` and `where` to run it. Devices that compile get a sample."""
 
+    def is_sampled(case, device):
+        rarity = 4 * one_in if device in SLOWEST else one_in
+        return FULL or device == INTERPRETER or zlib.crc32(f"{case}{device}".encode()) % rarity == 0
 
-def on_quick_devices(*also):
-    """Leaves out the devices that compile for the CPU, other than those of the backends named."""
-    software = [each.id for each in weft.devices() if each.kind == "cpu"]
-    slow = {name for name in [*software, "cpu:native"] if name.split(":")[0] not in also}
-    return pytest.mark.parametrize("where", [x for x in device_ids() if FULL or x not in slow])
+    pairs = [(case, name) for name in device_ids() for case in cases if is_sampled(case, name)]
+    return pytest.mark.parametrize(("case", "where"), pairs, ids=str)
 
 
 def values(shape, dtype=np.float32, seed=0):

@@ -179,7 +179,7 @@ def test_a_float_is_not_cut_to_fit_an_integer_input():
         program({"x0": [1.5, 2]})
 
 
-@on_quick_devices("vulkan")
+@on_quick_devices
 def test_device_arrays_stay_on_the_device(where):
     device = weft.Device(where)
     program = doubler(device)

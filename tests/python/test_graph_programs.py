@@ -198,7 +198,7 @@ def test_threads_may_share_a_program():
             assert_close(square, (VECTOR + turn) ** 2, 0)
 
 
-@on_quick_devices("vulkan")
+@on_quick_devices
 def test_half_weights_are_summed_in_f32(where):
     weights = np.full((4099, 8), 1 + 2.0**-12, np.float32)  # f16 holds neither this nor the sum
     graph, inputs = build(lambda m, x: x @ weights, [np.ones((3, 4099), np.float32)])
@@ -221,7 +221,7 @@ override width: u32;
 }"""
 
 
-@on_quick_devices("vulkan")
+@on_quick_devices
 def test_a_kernel_is_a_node(where):
     graph = weft.Graph()
     x = graph.input("x", ROWS.shape)

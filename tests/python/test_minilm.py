@@ -69,7 +69,7 @@ def small_encoder(width=24, wide=40, layers=2):
     return minilm.Encoder(config, weights)
 
 
-@on_quick_devices("vulkan")
+@on_quick_devices
 def test_padded_batches_of_a_small_model(where):
     encoder, lengths = small_encoder(), np.array([13, 1, 7, 12, 2])
     ids = np.random.default_rng(0).integers(0, 50, (5, 13))
