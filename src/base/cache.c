@@ -215,11 +215,15 @@ static void trim(const char *folder, const char *newest) {
     closedir(census.listing);
 }
 
-/* A reader that comes between the two steps misses, and a rival's link is as good as ours. */
-static bool replace_link(const char *link, const char *name) {
+/* A reader that comes between the steps misses, and a rival's link is as good as ours. The key's
+ * old entry goes too, or a value that is stored often would crowd out all the others. */
+static bool replace_link(const char *folder, const char *link, const char *name) {
     char old[NAME_LENGTH + 2];
-    if (read_link(link, old) && !strcmp(old, name))
-        return true;
+    if (read_link(link, old)) {
+        if (!strcmp(old, name))
+            return true;
+        evict(folder, old);
+    }
     unlink(link);
     return symlink(name, link) == 0 || errno == EEXIST;
 }
@@ -243,7 +247,7 @@ bool cache_store(const void *key, size_t key_size, const void *payload, size_t p
     if (!written)
         return false;
     const char *name = path.text + strlen(folder.text) + 1;
-    bool linked = replace_link(link.text, name);
+    bool linked = replace_link(folder.text, link.text, name);
     trim(folder.text, name);
     return linked;
 }

@@ -51,6 +51,13 @@ static void what_is_stored_is_found_in_a_private_folder(void **state) {
     assert_int_equal(facts.st_mode & 0777, 0700);
 }
 
+static void a_key_that_is_stored_again_takes_no_more_room(void **state) {
+    (void)state;
+    assert_true(store("key", "first") && store("key", "second") && store("key", "third"));
+    assert_int_equal(look_up("key", "third"), HIT);
+    assert_int_equal(folder_count("cache"), 2); /* the entry and its link */
+}
+
 static void the_folder_defaults_to_the_users_caches(void **state) {
     const struct path *folder = *state;
     unsetenv("WEFT_CACHE_DIR");
@@ -206,6 +213,7 @@ static void scratch_space_needs_no_cache(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         test_in_folder(what_is_stored_is_found_in_a_private_folder),
+        test_in_folder(a_key_that_is_stored_again_takes_no_more_room),
         test_in_folder(the_folder_defaults_to_the_users_caches),
         test_in_folder(a_change_to_any_byte_is_a_miss),
         test_in_folder(eight_processes_mend_a_torn_entry),
