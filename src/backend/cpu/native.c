@@ -176,11 +176,14 @@ weft_status native_start(struct native *native) {
 }
 
 weft_status native_start_unattended(struct native *native) {
+    struct native_build *build = native->build;
     for_each_unattended(reap_compiler);
-    TRY(native_start(native));
-    native->build->unattended = true;
+    weft_status status = start(build);
+    if (status != WEFT_OK)
+        return settle(native, status);
+    build->unattended = true;
     lock_unattended();
-    chain_append(&unattended, &native->build->in_unattended);
+    chain_append(&unattended, &build->in_unattended);
     fork_mutex_unlock(&unattended_lock);
     return WEFT_OK;
 }
