@@ -19,6 +19,7 @@ struct pool {
     bool busy;
     /* Changed under the lock, and also read while spinning. */
     atomic_uint vacancies, working;
+    _Atomic double awake_until;
 };
 
 #define POOL_INIT                                                                                  \
@@ -129,4 +130,9 @@ void pool_run(unsigned threads, void (*work)(void *context, unsigned worker), vo
     wait_until(&pool.working, false, &pool.job_finished);
     pool.busy = false;
     pthread_mutex_unlock(&pool.lock);
+    atomic_store_explicit(&pool.awake_until, clock_seconds() + spin_seconds, memory_order_relaxed);
+}
+
+bool pool_is_awake(void) {
+    return clock_seconds() < atomic_load_explicit(&pool.awake_until, memory_order_relaxed);
 }

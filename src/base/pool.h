@@ -17,4 +17,7 @@ unsigned pool_size(void);
  * left. */
 void pool_run(unsigned threads, void (*work)(void *context, unsigned worker), void *context);
 
+/* Whether its threads are probably still spinning after the last job, and so cheap to use. */
+bool pool_is_awake(void);
+
 #endif

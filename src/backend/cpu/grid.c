@@ -15,6 +15,9 @@
 /* A thread is woken for no less work than the first, and takes about the second at a time. */
 static const double least_share_seconds = 40e-6, piece_seconds = 200e-6;
 
+/* One that is awake already is worth a smaller share. */
+static const double least_awake_seconds = 10e-6;
+
 /* An output this large has left the cache before anyone reads it. */
 enum { STREAMED_BYTES = 16 << 20, STREAMED_INVOCATIONS = 1 << 20 };
 
@@ -105,7 +108,9 @@ static void bind_buffers(struct job *job, const struct command *command, double 
 static unsigned divide_work(struct job *job, double unit_seconds) {
     enum { PIECES_FOR_EACH = 8, LARGEST_PIECE = 1 << 30 };
     const struct gang_layout *layout = &job->kernel->program.layout;
-    double shares = (double)job->total * unit_seconds / least_share_seconds;
+    double seconds = (double)job->total * unit_seconds;
+    bool is_awake = seconds >= 2 * least_awake_seconds && pool_is_awake();
+    double shares = seconds / (is_awake ? least_awake_seconds : least_share_seconds);
     unsigned threads = shares < 2 ? 1 : (unsigned)MIN(shares, pool_size());
     uint64_t piece = (uint64_t)MIN(piece_seconds / unit_seconds, LARGEST_PIECE);
     if (threads > 1)
