@@ -13,10 +13,12 @@ static const char source[] =
     "@group(0) @binding(1) var<storage, read_write> smooth_x: array<f32>;\n"
     "@group(0) @binding(2) var<storage, read_write> peaks: atomic<u32>;\n"
     "@compute @workgroup_size(256) fn blur(@builtin(global_invocation_id) id: vec3u) {\n"
-    "    smooth_x[id.x] = (x[id.x - 1] + 2 * x[id.x] + x[id.x + 1]) / 4;\n"
+    "    let i = id.x;\n"
+    "    smooth_x[i] = (x[max(i, 1) - 1] + 2 * x[i] + x[min(i + 1, arrayLength(&x) - 1)]) / 4;\n"
     "}\n"
     "@compute @workgroup_size(256) fn count(@builtin(global_invocation_id) id: vec3u) {\n"
     "    let i = id.x;\n"
+    "    if i == 0 || i == arrayLength(&smooth_x) - 1 { return; }\n"
     "    if smooth_x[i] > max(smooth_x[i - 1], smooth_x[i + 1]) { atomicAdd(&peaks, 1); }\n"
     "}\n";
 
