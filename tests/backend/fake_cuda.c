@@ -350,6 +350,9 @@ gpu_result fake_function_set(gpu_function function, unsigned attribute, int valu
 gpu_result fake_launch(gpu_function function, unsigned x, unsigned y, unsigned z, unsigned width,
                        unsigned height, unsigned depth, unsigned shared, gpu_stream stream,
                        void **parameters, void **extra) {
+    /* A lost GPU runs nothing, so it may be given a kernel with any parameters. */
+    if (fake_cuda.lost)
+        return GPU_SUCCESS;
     const struct cuda_launch launch = {
         function, {x, y, z}, {width, height, depth}, shared, parameters};
     return enqueue("cuLaunchKernel", stream, kernel_step(&launch));

@@ -129,7 +129,8 @@ def test_wrong_arguments(arguments, error, message):
 def test_a_plan_runs_nothing():
     huge = np.broadcast_to(X[0], 2**40)
     plan = weft.evaluate("x - mean(x)", {"x": huge}, device="cpu", plan=True)
-    assert [step.decision for step in plan.steps] == ["CPU preferred"] * 2
+    assert len(plan.steps) >= 2  # how many the mean takes depends on the machine
+    assert {step.decision for step in plan.steps} == {"CPU preferred"}
     assert plan.steps[0].reason.split()[0] in str(plan)
     assert plan.seconds > 0
 

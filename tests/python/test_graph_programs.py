@@ -1,6 +1,7 @@
 """What compiling promises: the passes, the memory plan, budgets, reruns and the report."""
 
 import gc
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -113,9 +114,9 @@ def long_lives(m, x, rounds):
 @pytest.mark.parametrize(("pattern", "nodes"), [(chain, 3), (residual_blocks, 5), (long_lives, 4)])
 def test_ten_thousand_nodes_compile_in_near_linear_time(pattern, nodes):
     def seconds(rounds):
-        start = time.process_time()
+        start = time.thread_time()
         check(lambda m, x: pattern(m, x, rounds), ROWS[:1], own_products=True, epsilons=256)
-        return time.process_time() - start
+        return time.thread_time() - start
 
     rounds = 10_000 // nodes
     assert seconds(rounds) < 40 * seconds(rounds // 10) + 0.5  # quadratic time would be 100 times
@@ -163,6 +164,7 @@ def test_a_graph_that_does_not_fit_is_refused_with_the_figures(device):
         large_graph()[0].compile(device, budget="1MiB")
 
 
+@pytest.mark.skipif("WEFT_DEVICE" in os.environ, reason="WEFT_DEVICE takes the place of auto")
 def test_under_auto_it_goes_to_the_cpu():
     graph, inputs = large_graph()
     program = graph.compile("auto", budget="1MiB", limits="webgpu")
