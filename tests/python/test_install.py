@@ -62,7 +62,11 @@ def sdist(tmp_path_factory):
 def wheel(sdist, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     settings = ["build-type=None", "define.WEFT_VULKAN_HEADERS=NO", "define.WEFT_OPENCL_HEADERS=NO"]
-    quick = ["--no-build-isolation", "--no-index", *(f"-Ccmake.{each}" for each in settings)]
+    quick = [
+        "--no-build-isolation",
+        "--no-index",
+        *(f"--config-settings=cmake.{each}" for each in settings),
+    ]
     pip("wheel", "--no-deps", "--no-cache-dir", "-w", folder, *quick, sdist)
     return next(folder.iterdir())
 
