@@ -1,10 +1,11 @@
-/* Building strings in an arena. */
+/* Strings: building them in an arena, and comparing them. */
 #ifndef WEFT_BASE_TEXT_H
 #define WEFT_BASE_TEXT_H
 
 #include "base/arena.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 /* Start one as {.arena = arena}. */
 struct text {
@@ -26,5 +27,14 @@ static inline const char *text_string(const struct text *text) {
 }
 
 const char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static inline const char *arena_string(struct arena *arena, const char *string) {
+    return arena_copy(arena, string, strlen(string));
+}
+
+/* NULL equals only NULL. */
+static inline bool same_text(const char *a, const char *b) {
+    return a && b ? !strcmp(a, b) : a == b;
+}
 
 #endif

@@ -12,10 +12,6 @@ struct addition {
     const weft_step_info *step;
 };
 
-static const char *keep(struct arena *arena, const char *string) {
-    return arena_copy(arena, string, strlen(string));
-}
-
 static uint64_t add_saturating(uint64_t a, uint64_t b) {
     return a + MIN(b, UINT64_MAX - a);
 }
@@ -25,9 +21,9 @@ static void add(void *context) {
     struct report *report = addition->report;
     struct arena *arena = &report->arena;
     weft_step_info *step = arena_copy(arena, addition->step, sizeof *step);
-    step->label = keep(arena, step->label);
-    step->device = keep(arena, step->device);
-    step->reason = keep(arena, step->reason);
+    step->label = arena_string(arena, step->label);
+    step->device = arena_string(arena, step->device);
+    step->reason = arena_string(arena, step->reason);
     LIST_PUSH(arena, &report->steps, step);
 
     weft_plan_info *info = &report->info;
@@ -73,11 +69,11 @@ static size_t width_of(const char *string) {
 
 static struct row row_of(struct arena *arena, const weft_step_info *step) {
     return (struct row){{step->label, step->device, weft_decision_name(step->decision),
-                         keep(arena, in_digits(step->workgroups).string),
-                         keep(arena, in_digits(step->chunks).string),
-                         keep(arena, in_seconds(step->seconds).string),
-                         keep(arena, in_bytes(step->uploaded + step->downloaded).string),
-                         keep(arena, in_bytes(step->memory).string)}};
+                         arena_string(arena, in_digits(step->workgroups).string),
+                         arena_string(arena, in_digits(step->chunks).string),
+                         arena_string(arena, in_seconds(step->seconds).string),
+                         arena_string(arena, in_bytes(step->uploaded + step->downloaded).string),
+                         arena_string(arena, in_bytes(step->memory).string)}};
 }
 
 static void write_row(struct table *table, const struct row *row) {

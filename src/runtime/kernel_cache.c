@@ -1,4 +1,5 @@
 #include "base/hash.h"
+#include "base/text.h"
 #include "runtime/objects.h"
 
 #include <string.h>
@@ -17,10 +18,6 @@ struct kernel_recipe recipe_copy(struct arena *arena, const struct kernel_recipe
     copy.options.constants = constants;
     copy.options.entry = text_copy(arena, options->entry);
     return copy;
-}
-
-static bool same_text(const char *a, const char *b) {
-    return a && b ? !strcmp(a, b) : a == b;
 }
 
 /* By their bits, since 0 and -0 make different kernels. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -32,20 +33,16 @@ static weft_status check_options(const weft_table_options *options) {
     return WEFT_OK;
 }
 
-static const char *keep_string(struct arena *arena, const char *string) {
-    return arena_copy(arena, string, strlen(string));
-}
-
 /* Until now, the table has borrowed the caller's strings. */
 static void settle(void *context) {
     weft_table *table = context;
     const char **missing = ARENA_ARRAY(&table->arena, const char *, table->options.missing_count);
     for (size_t i = 0; i < table->options.missing_count; i++)
-        missing[i] = keep_string(&table->arena, table->options.missing[i]);
+        missing[i] = arena_string(&table->arena, table->options.missing[i]);
     table->options.missing = missing;
     table->options.expected = NULL;
     table->options.expected_count = 0;
-    table->path = keep_string(&table->arena, table->path);
+    table->path = arena_string(&table->arena, table->path);
     table_name_columns(table);
 }
 

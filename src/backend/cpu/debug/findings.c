@@ -197,10 +197,6 @@ static struct entry *make_entry(const struct reporter *r, const struct sighting 
     return entry;
 }
 
-static bool same_text(const char *a, const char *b) {
-    return a && b ? !strcmp(a, b) : a == b;
-}
-
 static bool is_same_fault(const weft_finding *a, const weft_finding *b) {
     if (a->kind != b->kind || !same_text(a->variable, b->variable) ||
         !same_text(a->diagnostic->file, b->diagnostic->file))
